@@ -1,0 +1,1 @@
+"""An experiment-tracked lab for rating-prediction recommenders."""

@@ -1,0 +1,1 @@
+"""The Hydra boundary: command lines become validated trials here."""

@@ -1,0 +1,1 @@
+"""Getting, reading, cleaning and splitting ratings."""

@@ -1,0 +1,1 @@
+"""One module for each model: its settings, its weights and its prediction."""

@@ -1,0 +1,1 @@
+"""A trial's identity, running it and resuming."""

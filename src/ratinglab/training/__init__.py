@@ -1,0 +1,1 @@
+"""The compiled loop, update rules and early stopping."""
