@@ -1,1 +1,5 @@
 """An experiment-tracked lab for rating-prediction recommenders."""
+
+from ratinglab.environment import quieten
+
+quieten()
