@@ -1,0 +1,2 @@
+# Your own ratings: give dataset.path=. docs/data.md lists the other settings.
+name: file

@@ -1,0 +1,2 @@
+name: ml-100k
+scale: [1, 5]

@@ -1,0 +1,2 @@
+name: ml-10m
+scale: [0.5, 5]

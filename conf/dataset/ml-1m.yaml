@@ -1,0 +1,2 @@
+name: ml-1m
+scale: [1, 5]

@@ -1,0 +1,2 @@
+name: ml-25m
+scale: [0.5, 5]

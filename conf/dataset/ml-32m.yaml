@@ -1,0 +1,2 @@
+name: ml-32m
+scale: [0.5, 5]

@@ -1,0 +1,2 @@
+# As holdout, but each user's latest ratings are the test part.
+name: temporal
