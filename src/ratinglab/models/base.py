@@ -67,7 +67,7 @@ class GradientModel(Model):
 
 
 class SolvedModel(Model):
-    """A model with a fitting method of its own. It never stops early, so it gets all training rows."""
+    """A model that fits itself. It never stops early, so it gets all training rows."""
 
     @abstractmethod
     def solve(self, rows: "Rows", seed: int) -> Weights:

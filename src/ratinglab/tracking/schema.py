@@ -46,6 +46,7 @@ class Artifact(StrEnum):
     CONFIG = "config.yaml"
     FOLDS = "folds.csv"
     CURVES = "learning_curves.png"
+    TRACEBACK = "traceback.txt"  # of a failed trial
     # Errors on the scored rows, over all folds: `id`, `ratings` (in the whole dataset), `scored`,
     # `mae`, `mse`, and for items `title` where there are titles.
     USERS = "user_errors.parquet"

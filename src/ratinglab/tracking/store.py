@@ -66,7 +66,9 @@ class Store:
             if found is None and create:
                 found = self._create_experiment(name)
             if found is None:
-                raise unknown("experiment", name, [e.name for e in self.client.search_experiments()])
+                raise unknown(
+                    "experiment", name, [e.name for e in self.client.search_experiments()]
+                )
         if found.lifecycle_stage != "active":
             raise UserError(
                 f"experiment '{name}' was deleted in MLflow; choose another experiment=, or "

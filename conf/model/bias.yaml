@@ -1,0 +1,2 @@
+name: bias
+_target_: ratinglab.models.bias.Bias

@@ -1,0 +1,3 @@
+name: single
+_target_: ratinglab.models.single.Single
+embedding: 100

@@ -1,0 +1,3 @@
+name: single_mean
+_target_: ratinglab.models.single.SingleMean
+embedding: 100

@@ -1,0 +1,136 @@
+"""One composed config becomes one validated trial."""
+
+import pkgutil
+import sys
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from ratinglab.config.composing import Composer
+from ratinglab.data.settings import DatasetSettings, SplitSettings
+from ratinglab.errors import UserError
+from ratinglab.models.base import GradientModel, Model, SolvedModel
+from ratinglab.settings import Settings, unknown
+from ratinglab.sweep.trial import Trial
+from ratinglab.training.recipe import OPTIMIZERS, Activation, Protocol, Recipe, Train
+from ratinglab.workspace import Workspace
+
+GROUPS = ("dataset", "split", "activation", "optimizer", "model", "protocol", "study")
+LEVELS = ("none", "low", "high")
+
+
+class Config(Settings):
+    """The keys of conf/config.yaml. The model's and the optimizer's own depend on their names."""
+
+    dataset: DatasetSettings
+    split: SplitSettings
+    protocol: Protocol
+    model: dict[str, Any]
+    activation: Activation
+    optimizer: dict[str, Any]
+    dropout: Any
+    train: Train
+    seed: int = Field(ge=0, lt=2**32)
+    study: dict[str, Any] | None = None
+    experiment: str | None = Field(min_length=1, max_length=200)
+    workers: int | None = Field(ge=1, le=1024)
+    rerun: bool
+
+    @field_validator("dropout")
+    @classmethod
+    def _level_or_rate(cls, value: Any) -> Any:
+        if value in LEVELS or (type(value) in (int, float) and 0 <= value < 1):
+            return value
+        raise ValueError("must be none, low, high, or a number from 0 up to but excluding 1")
+
+
+@dataclass
+class TrialBuilder:
+    """Builds the trials of one command, and keeps track of overrides that applied to none.
+
+    In a sweep, `optimizer.momentum` may suit some trials and not others. It is left out where it
+    does not apply, and is a mistake only if it applies nowhere.
+    """
+
+    workspace: Workspace
+    composer: Composer
+    _fitted: set[str] = field(default_factory=set)
+    _effective: set[str] = field(default_factory=set)
+    _misfits: dict[str, UserError] = field(default_factory=dict)
+    _idle: dict[str, str] = field(default_factory=dict)
+
+    def build(self, overrides: dict[str, Any]) -> tuple[Trial, Config]:
+        for key in overrides:
+            group, _, rest = key.partition(".")
+            if group in GROUPS and rest == "name":
+                raise UserError(f"{key} cannot be set; write {group}={overrides[key]}")
+        config = Config.parse(self.composer.compose(overrides, GROUPS))
+        values = dict(config.model)
+        model_class = self._model_class(values.pop("_target_", None))
+        model = model_class.parse(self._fitting("model", model_class, values, overrides), "model")
+        if (name := config.optimizer.get("name")) not in OPTIMIZERS:
+            raise unknown("optimizer", str(name), OPTIMIZERS)
+        kind = OPTIMIZERS[name]
+        optimizer = kind.parse(
+            self._fitting("optimizer", kind, config.optimizer, overrides), "optimizer"
+        )
+
+        unused = GradientModel.uses - model.uses
+        for key in overrides:
+            if key.partition(".")[0] in unused:
+                self._idle[key] = f"{key} has no effect on model={model.name}"
+            else:
+                self._effective.add(key)
+
+        activation = Activation() if "activation" in unused else config.activation
+        rates = {"none": 0.0, **activation.dropout_rates.model_dump()}
+        rate = float(rates.get(config.dropout, config.dropout))
+        recipe = Recipe(
+            model=model,
+            protocol=config.protocol,
+            seed=config.seed,
+            activation=activation,
+            dropout=0.0 if "dropout" in unused else rate,
+            optimizer=None if "optimizer" in unused else optimizer,
+            train=None if "train" in unused else config.train,
+        )
+        level = config.dropout if config.dropout in LEVELS else f"{rate:.12g}"
+        return Trial(config.dataset, config.split, recipe, level, tuple(overrides)), config
+
+    def finish(self) -> list[str]:
+        """Refuse keys that no trial has. Returns notices of keys that no trial's model uses."""
+        for key, error in self._misfits.items():
+            if key not in self._fitted:
+                raise error
+        return [notice for key, notice in self._idle.items() if key not in self._effective]
+
+    def _fitting(
+        self, group: str, kind: type[Settings], values: dict[str, Any], overrides: dict[str, Any]
+    ) -> dict[str, Any]:
+        """`values` without the overrides that this kind of model or optimizer has no field for."""
+        values = dict(values)
+        for key in overrides:
+            prefix, _, name = key.partition(".")
+            if prefix != group or not name:
+                continue
+            if name in kind.model_fields or name == "_target_":
+                self._fitted.add(key)
+            else:
+                values.pop(name.partition(".")[0], None)
+                keys = [f"{group}.{field}" for field in kind.model_fields if field != "name"]
+                self._misfits[key] = unknown(f"key of {group}={values['name']}:", key, keys)
+        return values
+
+    def _model_class(self, target: object) -> type[Model]:
+        if (root := str(self.workspace.root)) not in sys.path:
+            sys.path.append(root)  # A user's own model is a module in the workspace.
+        try:
+            found = pkgutil.resolve_name(str(target))
+        except Exception as error:  # Importing runs the user's code, which may raise anything.
+            raise UserError(f"cannot import model._target_={target}: {error!r}") from error
+        if not (isinstance(found, type) and issubclass(found, GradientModel | SolvedModel)):
+            raise UserError(f"model._target_={target} is not a GradientModel or a SolvedModel")
+        if missing := sorted(found.__abstractmethods__):
+            raise UserError(f"model._target_={target} must define {', '.join(missing)}")
+        return found
