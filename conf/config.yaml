@@ -14,9 +14,9 @@ seed: 0  # initial weights, shuffling and dropout; split.seed decides the folds
 
 train:
   epochs: 100
-  patience: 5
+  patience: 10
   batch_size: 256
-  l2: 0.05
+  l2: 0.08
   monitor: mae  # what picks the stopping epoch: mae or rmse
   schedule: constant  # or linear: the learning rate falls to 0 over train.epochs
   clip: null  # the largest global norm of a gradient

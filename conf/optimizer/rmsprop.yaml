@@ -1,2 +1,2 @@
 name: rmsprop
-lr: 0.001
+lr: 0.003

@@ -1,3 +1,3 @@
 name: sgd
-lr: 0.02
+lr: 0.05
 momentum: 0.5
