@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ratinglab.data.atomic import exclusively, staged
 from ratinglab.data.prepared import Contents, Prepared
 from ratinglab.data.settings import DatasetSettings, SplitSettings
-from ratinglab.data.sources import Source, fetch
+from ratinglab.data.sources import Source, fetch, titles_file
 from ratinglab.digest import digest_of
 from ratinglab.errors import UserError
 from ratinglab.workspace import Workspace
@@ -35,16 +35,32 @@ def prepare(
         versioned: Put the result in `workspace.splits`, which DVC versions.
         notify: Receives news of a download. The summary is left for the caller to print.
     """
+    if frame is not None:
+        if dataset.name != "file" or dataset.path:
+            raise UserError("a data frame takes the place of a file: use dataset=file, and no path")
+        contents = _build(frame, dataset, split, workspace)
+        key = digest_of(dict(contents.facts), dict(contents.texts), _code_digest())
+        return _find_or_store(key, lambda: contents, workspace, versioned)
+
     source = fetch(dataset, workspace, notify)
     key = _key(source, dataset, split)
-    prepared = _find_or_store(key, lambda: _build(source, dataset, split), workspace, versioned)
-    return replace(prepared, source=source.origin)
+    found = _find_or_store(
+        key, lambda: _build(source, dataset, split, workspace), workspace, versioned
+    )
+    return replace(found, source=source.origin)
 
 
-def _build(source: Source, dataset: DatasetSettings, split: SplitSettings) -> Contents:
-    from ratinglab.data.build import from_source  # pandas and Arrow: a repeat needs neither
+def _build(
+    source: "Source | pd.DataFrame",
+    dataset: DatasetSettings,
+    split: SplitSettings,
+    workspace: Workspace,
+) -> Contents:
+    from ratinglab.data import build  # it imports pandas and Arrow, and a repeat needs neither
 
-    return from_source(source, dataset, split)
+    if isinstance(source, Source):
+        return build.from_source(source, dataset, split)
+    return build.from_frame(source, titles_file(dataset, workspace), dataset, split)
 
 
 def _key(source: Source, dataset: DatasetSettings, split: SplitSettings) -> str:
@@ -54,8 +70,8 @@ def _key(source: Source, dataset: DatasetSettings, split: SplitSettings) -> str:
         for file in (source.ratings, source.titles)
     ]
     settings = dataset.model_dump(exclude={"path", "titles"}), split.model_dump()
-    given = bool(dataset.path), bool(dataset.titles), source.official
-    return digest_of(files, settings, given, _code_digest())
+    given = bool(dataset.path), bool(dataset.titles), dataset.titles == "none", source.official
+    return digest_of(source.name, files, settings, given, _code_digest())
 
 
 @cache

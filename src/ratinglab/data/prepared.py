@@ -110,7 +110,7 @@ class Prepared:
 
 @dataclass(frozen=True)
 class Contents:
-    """What a `Prepared` folder will hold: arrays and lists of text by name, and its other fields."""
+    """What a `Prepared` folder will hold: arrays and lists of text by name, and its fields."""
 
     arrays: Mapping[str, NDArray[Any]]
     texts: Mapping[str, list[str]]

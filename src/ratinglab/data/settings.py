@@ -1,7 +1,8 @@
 """The `dataset.*` and `split.*` settings."""
 
+import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -19,6 +20,8 @@ class ReadSettings(Settings):
     A column is given by its name, or by its position counted from 1.
     """
 
+    prefix: ClassVar[str] = "dataset."  # what a user types before these keys, for messages
+
     user_column: str | None = None
     item_column: str | None = None
     rating_column: str | None = None
@@ -31,6 +34,12 @@ class ReadSettings(Settings):
     sheet: str | None = None
     day_first: bool | None = None
     time_format: str | None = None
+    not_rated: tuple[str, ...] | None = None
+
+    @field_validator("not_rated", mode="before")
+    @classmethod
+    def _one_or_many(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str | int | float) else given
 
     @field_validator("separator")
     @classmethod
@@ -51,6 +60,19 @@ class ReadSettings(Settings):
             raise ValueError("must name an encoding, such as utf-8, cp1252 or utf-16-le") from None
         return given
 
+    @field_validator("time_format")
+    @classmethod
+    def _strptime_codes(cls, given: str | None) -> str | None:
+        codes = re.findall("%(.?)", (given or "").replace("%%", ""))
+        known = set(codes) <= set("aAbBdfHIjmMpSyYzZ") and len(set(codes)) == len(codes)
+        if given is not None and not (codes and known):
+            raise ValueError("must be a strptime format, such as '%d/%m/%Y %H:%M'")
+        return given
+
+    def advice(self, *settings: str) -> str:
+        """The end of a message that tells the user what to set."""
+        return "set " + " and ".join(self.prefix + setting for setting in settings)
+
     def column(self, field: str) -> str | None:
         """The column that was set for `field` (user, item, rating or time), if any."""
         return getattr(self, f"{field}_column", None)
@@ -65,7 +87,6 @@ class DatasetSettings(ReadSettings):
     path: Annotated[str, Field(min_length=1)] | None = None
     titles: Annotated[str, Field(min_length=1)] | None = None  # a file, or "none"
     scale: tuple[float, float] | None = None
-    not_rated: tuple[str, ...] | None = None
     min_item_ratings: Minimum | None = None
     min_user_ratings: Minimum | None = None
 
@@ -82,11 +103,6 @@ class DatasetSettings(ReadSettings):
         if given and given[0] >= given[1]:
             raise ValueError("must be [lowest,highest], with the lowest below the highest")
         return given
-
-    @field_validator("not_rated", mode="before")
-    @classmethod
-    def _one_or_many(cls, given: Any) -> Any:
-        return [given] if isinstance(given, str | int | float) else given
 
 
 class SplitSettings(Settings):

@@ -18,7 +18,7 @@ Counts = NDArray[np.int64]
 
 
 def assign_roles(
-    user: Indices, time: NDArray[np.int64] | None, split: SplitSettings
+    user: Indices, time: NDArray[np.float64] | None, split: SplitSettings
 ) -> NDArray[np.int8]:
     """The `Role` of each row in each fold, [folds, rows]. Rows must be sorted by `user`."""
     # NumPy keeps a bit generator's raw stream the same in every release, unlike its shuffles.
@@ -47,7 +47,7 @@ def assign_roles(
 
 
 def _ring_order(
-    user: Indices, time: NDArray[np.int64] | None, bits: np.random.PCG64
+    user: Indices, time: NDArray[np.float64] | None, bits: np.random.PCG64
 ) -> NDArray[np.intp]:
     """Row numbers, user by user: shuffled, then latest first if there are times."""
     key = bits.random_raw(len(user))
