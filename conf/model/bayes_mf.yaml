@@ -1,0 +1,2 @@
+name: bayes_mf
+_target_: ratinglab.models.bayes_mf.BayesMF
