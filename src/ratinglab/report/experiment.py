@@ -1,0 +1,110 @@
+"""Compare an experiment: the entry point for the command and for Python."""
+
+import json
+import shlex
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import get_args
+
+from rich.console import Console
+
+from ratinglab.analysis.comparison import Comparison, compare_trials
+from ratinglab.analysis.trials import Metric
+from ratinglab.errors import UserError
+from ratinglab.report.blocks import Document
+from ratinglab.report.folder import default_folder, write_folder
+from ratinglab.report.formats import data, latex, markdown, page, terminal
+from ratinglab.report.outline import outline
+from ratinglab.settings import unknown
+from ratinglab.workspace import Workspace
+
+TABLES = ("trials", "summary", "pairs", "like_for_like", "shares", "unfinished")
+
+
+@dataclass(frozen=True)
+class Report:
+    """An experiment's comparison, whose TABLES are data frames, and the ways to present it.
+
+    `command` repeats it. `left_out` counts the runs that were not read, by reason.
+    """
+
+    experiment: str
+    comparison: Comparison
+    command: str = "ratinglab compare"
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    workspace: Workspace = field(default_factory=Workspace)
+
+    @cached_property
+    def document(self) -> Document:
+        return outline(self.experiment, self.comparison, self.command, self.left_out)
+
+    def show(self, console: Console | None = None) -> None:
+        """Print the findings and the main tables."""
+        terminal.show(self.document, console or Console())
+
+    def html(self) -> str:
+        return page.page(self.document)
+
+    def write(self, folder: Path | None = None) -> Path:
+        """Write every file, by default to `reports/NAME`, and return the folder."""
+        folder = folder or default_folder(self.workspace, self.experiment)
+        texts = {f"{name}.csv": data.csv(getattr(self.comparison, name)) for name in TABLES} | {
+            "metrics.json": data.metrics(self.comparison),
+            "summary.md": markdown.markdown(self.document),
+            "tables.tex": latex.latex(self.document),
+            "report.html": self.html(),
+        }
+        files = {name: text.encode() for name, text in texts.items()}
+        for chart in self.document.charts:
+            files |= {
+                f"{chart.name}.png": chart.picture.png,
+                f"{chart.name}.svg": chart.picture.svg,
+            }
+        own = self.workspace.reports.resolve() in folder.resolve().parents
+        write_folder(folder, files, own)
+        return folder
+
+
+def compare(
+    experiment: str | None = None,
+    by: str | None = None,
+    metric: Metric = "mae",
+    *,
+    plan: Path | None = None,
+    workspace: Workspace | None = None,
+) -> Report:
+    """Read an experiment from MLflow and analyse it. Nothing is written until `Report.write`.
+
+    `experiment` defaults to the one with the latest run. `plan` names a JSON file whose "trials"
+    lists the only trials to compare.
+    """
+    # MLflow takes seconds to import, and a `Report` of frames from elsewhere does not need it.
+    from ratinglab.tracking.reading import latest_experiment, read_trials
+    from ratinglab.tracking.store import Store
+
+    if metric not in get_args(Metric):
+        raise unknown("metric", metric, get_args(Metric))
+    workspace = workspace or Workspace()
+    only = None if plan is None else _planned(workspace.root / plan)
+    store = Store.open(workspace)
+    experiment = latest_experiment(store) if experiment is None else experiment
+    trials, left_out = read_trials(store, experiment, only)
+    options = {"experiment": experiment, "by": by, "metric": metric, "plan": plan}
+    typed = [f"{key}={value}" for key, value in options.items() if value is not None]
+    command = shlex.join(["ratinglab", "compare", *typed])
+    return Report(experiment, compare_trials(trials, by, metric), command, left_out, workspace)
+
+
+def _planned(plan: Path) -> Collection[str]:
+    try:
+        content = json.loads(plan.read_bytes())
+    except OSError as error:
+        raise UserError(f"plan={plan}: {error.strerror}") from error
+    except ValueError as error:
+        raise UserError(f"plan={plan}: not JSON ({error})") from error
+    trials = content.get("trials") if isinstance(content, dict) else None
+    if not (trials and isinstance(trials, list) and all(isinstance(one, str) for one in trials)):
+        raise UserError(f'plan={plan}: must hold "trials", a list of trial digests')
+    return frozenset(trials)

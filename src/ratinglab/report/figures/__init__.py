@@ -1,0 +1,1 @@
+"""Figures, each defined once for PNG, SVG and the page."""

@@ -1,0 +1,53 @@
+"""The files that programs read: the CSV tables and metrics.json."""
+
+import json
+import math
+import re
+from collections import Counter
+from typing import Any
+
+import pandas as pd
+
+from ratinglab.analysis.cohorts import Cohort
+from ratinglab.analysis.comparison import Comparison
+from ratinglab.analysis.trials import FINISHED, SCORES, UNFINISHED
+
+FORMULA = re.compile(r"(?![-+]?\d*\.?\d+(e[-+]?\d+)?\Z)(\s*[-+=@]|[\t\r])")
+
+
+def csv(frame: pd.DataFrame) -> str:
+    """Unrounded. Text that a spreadsheet would take for a formula gets a leading apostrophe."""
+
+    def inert(value: Any) -> Any:
+        return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
+
+    text = frame.select_dtypes(exclude=["number", "bool"]).columns
+    safe = frame.assign(**{column: frame[column].map(inert) for column in text})
+    return safe.rename(columns=inert).to_csv(index=False, lineterminator="\r\n")
+
+
+def metrics(comparison: Comparison) -> str:
+    """A few numbers for `dvc metrics`. The same trials give the same bytes: no ids, no times."""
+    counts = Counter(comparison.source.runs["outcome"])
+    found: dict[str, Any] = {"trials": {key: counts[key] for key in (FINISHED, *UNFINISHED)}}
+    cohorts = {cohort.label: _metrics(cohort) for cohort in comparison.cohorts if cohort.best}
+    found |= next(iter(cohorts.values())) if len(cohorts) == 1 else cohorts
+    return json.dumps(found, indent=2, allow_nan=False) + "\n"
+
+
+def _metrics(cohort: Cohort) -> dict[str, Any]:
+    def numbers(values: dict[Any, float]) -> dict[str, float]:
+        return {key: float(f"{value:.6g}") for key, value in values.items() if math.isfinite(value)}
+
+    runs = cohort.trials.runs
+    groups: dict[str, Any] = {}
+    for panel in cohort.panels:
+        place = groups
+        for value in panel.fixed.values() if len(cohort.panels) > 1 else ():
+            place = place.setdefault(value, {})
+        for group, row in panel.groups[["mean", "variance"]].to_dict("index").items():
+            place[str(group or "all")] = numbers(row)
+    return {
+        "best": numbers({key: runs[key][str(cohort.best)] for key in SCORES}),
+        cohort.metric: groups,
+    }

@@ -1,0 +1,152 @@
+"""The opening of a report: what the numbers say, in sentences."""
+
+import math
+
+from ratinglab.analysis.cohorts import Cohort
+from ratinglab.analysis.contrasts import Contrast
+from ratinglab.analysis.paired import Estimate
+from ratinglab.analysis.panels import Panel
+from ratinglab.analysis.trials import best_trial
+from ratinglab.report import words
+from ratinglab.report.blocks import Finding, Section
+from ratinglab.report.sections.verdicts import confounded, prefix, verdict
+
+
+def findings(cohort: Cohort) -> Section:
+    found = [
+        _best_setting(cohort),
+        _matters_most(cohort),
+        verdict(cohort),
+        _safest(cohort),
+        confounded(cohort),
+    ]
+    return Section("Findings", [finding for finding in found if finding], "everywhere")
+
+
+def _best_setting(cohort: Cohort) -> Finding | None:
+    if cohort.best is None:
+        return None
+    runs, metric, name = cohort.trials.finished.runs, cohort.metric, cohort.metric.upper()
+    best, described = runs.loc[cohort.best].to_dict(), words.settings(cohort)
+    validated = runs[f"val_{metric}"].notna()
+    points = [f"It scores MAE {words.score(best['mae'])} and RMSE {words.score(best['rmse'])}."]
+    if len(runs) == 1:
+        points.append("It is the only finished trial, so there is nothing to compare it with.")
+    elif validated.any():
+        points.append(
+            f"It was chosen among {words.count(validated.sum(), 'trial')} by validation {name} "
+            f"({words.score(best[f'val_{metric}'])}), without a look at the scored rows."
+        )
+    else:
+        points.append(
+            f"It was chosen among {len(runs):,} trials by that same {name}, since there is no "
+            "validation score, so the figure is optimistic."
+        )
+    if validated.any() and not validated.all():
+        rival = best_trial(runs[~validated], metric)
+        points.append(
+            f"Trials without a validation score took no part. The best of them, "
+            f"{described[rival]}, scores {name} {words.score(runs[metric][rival])}."
+        )
+    if cohort.identity["protocol"] == "paper":
+        points.append("Under protocol=paper the scored fold also picks the stopping epoch.")
+    return Finding("Best setting", described[cohort.best], points)
+
+
+def _matters_most(cohort: Cohort) -> Finding | None:
+    shares, question = cohort.shares, "What matters most"
+    if not cohort.design.factors:
+        return None
+    if shares.why_not:
+        return Finding(
+            question, "Cannot be told", [f"The variance cannot be split: {shares.why_not}."]
+        )
+    ranked = shares.table.sort_values("share", ascending=False, kind="stable")
+    terms = list(ranked["source"][ranked["kind"].isin(["factor", "pair"])])
+    top = ranked["source"][ranked["kind"] == "factor"].iloc[0]
+    share = shares.share(top)
+
+    def named(sources: list[str]) -> str:
+        return words.listed(f"{name} ({words.percent(shares.share(name))})" for name in sources)
+
+    points = [f"It explains {words.percent(share)} of the variance of {cohort.metric.upper()}."]
+    if larger := terms[: terms.index(top)]:
+        points[0] += f" More goes to {named(larger[:2])}: factors that act together."
+    elif terms[1:]:
+        points[0] += f" Next: {named(terms[1:3])}."
+    noise = list(ranked["source"][ranked["kind"] == "noise"])
+    unmeasured = "" if "seeds" in noise else "Seed noise was not measured: add seed=1,2,3."
+    points.append(f"Noise: {named(noise)}. {unmeasured}".strip() if noise else unmeasured)
+    answer = top
+    overlap = shares.share("overlap of factors")
+    runner_up = max((shares.share(name) for name in terms if name != top), default=0)
+    if abs(overlap) >= 0.0005:
+        points.append(
+            f"The grid is incomplete: {words.percent(abs(overlap))} cannot be given to one factor."
+        )
+        if terms[1:] and abs(overlap) > abs(share - runner_up):
+            answer = f"{top}, though the gaps in the grid could change that"
+    if noise and share < shares.share(noise[0]):
+        answer = f"{top}, but less than the noise between {noise[0]}"
+    if lost := int((cohort.trials.runs["outcome"] == "diverged").sum()):
+        points.append(f"This leaves out {words.count(lost, 'diverged trial')}.")
+    return Finding(question, answer, points)
+
+
+def _safest(cohort: Cohort) -> Finding | None:
+    """The group whose worst trial is best. To diverge is worse than any score."""
+    question = f"Safest {cohort.by}"
+    panels = [panel for panel in cohort.panels if panel.best and len(panel.groups) > 1]
+    if not panels:
+        return None
+    if not (panels := [panel for panel in panels if panel.over == "trials"]):
+        reason = f"Each {cohort.by} has one finished trial at most. Sweep another setting too."
+        return Finding(question, "Cannot be told", [reason])
+    winners, points = [], []
+    for panel in panels:
+        groups = panel.groups[panel.groups["finished"] + panel.groups["diverged"] > 0]
+        if len(groups) < 2:
+            continue
+        groups = groups.assign(risk=groups["diverged"] / (groups["diverged"] + groups["finished"]))
+        safe, rival = groups.sort_values(["risk", "max"], kind="stable").index[:2]
+        tied = groups.loc[safe, ["risk", "max"]].equals(groups.loc[rival, ["risk", "max"]])
+        winners.append("A tie" if tied else safe)
+        points.append(
+            f"{prefix(cohort, panel)}{_worst(cohort, panel, safe)}; "
+            f"{_worst(cohort, panel, rival)}.{_spread(panel, safe, rival)}"
+        )
+    if not winners:
+        return None
+    contrasts = [contrast for panel in panels for contrast in panel.contrasts]
+    if any(contrast.unpaired or contrast.averaged for contrast in contrasts):
+        points.append("The groups were not all tried on the same settings, which can decide this.")
+    answer = winners[0] if len(set(winners)) == 1 else "It depends"
+    if len(set(winners)) == 1 and any(contrast.confounds for contrast in contrasts):
+        answer += ", as swept (confounded)"
+    return Finding(question, answer, points)
+
+
+def _worst(cohort: Cohort, panel: Panel, group: str) -> str:
+    if diverged := panel.groups["diverged"][group]:
+        return f"{group} diverged in {words.count(diverged, 'trial')}"
+    worst = words.score(panel.groups["max"][group])
+    return f"{group} has {cohort.metric.upper()} {worst} at worst"
+
+
+def _spread(panel: Panel, safe: str, rival: str) -> str:
+    def ratio(contrast: Contrast) -> Estimate:
+        value, low, high = contrast.variance_ratio
+        return (
+            Estimate(value, low, high)
+            if contrast.group == rival
+            else Estimate(1 / value, 1 / high, 1 / low)
+        )
+
+    contrast = next((c for c in panel.contrasts if {c.group, c.against} == {safe, rival}), None)
+    if contrast is None or math.isnan(contrast.variance_ratio.value):
+        return ""
+    text = f" Variance of {rival} over {safe}: {words.with_interval(ratio(contrast), words.ratio)}"
+    fair = panel.fairer(contrast)
+    if fair and not math.isnan(fair.variance_ratio.value):
+        text += f"; like for like, {words.with_interval(ratio(fair), words.ratio)}"
+    return text + "."
