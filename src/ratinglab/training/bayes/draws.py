@@ -1,23 +1,24 @@
 """Random draws that NumPy's generator lacks."""
 
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import NDArray
 
+from ratinglab.data.rows import Floats
+
 Doubles = NDArray[np.float64]
+Array = TypeVar("Array", Floats, Doubles)
 
 
-def overrelaxed(
-    current: NDArray[np.floating],
-    mean: NDArray[np.floating],
-    noise: NDArray[np.floating],
-    relaxation: float,
-) -> NDArray[np.floating]:
+def overrelaxed(current: Array, mean: Array, noise: Array, relaxation: float) -> Array:
     """Adler's move for a Gaussian, where `mean + noise` would be the plain Gibbs draw.
 
     It lands on the far side of the mean, by `relaxation` (0 to below 1) times the current distance.
     The distribution is kept, and variables that hold each other in place travel much faster.
     """
-    return mean - relaxation * (current - mean) + float(np.sqrt(1 - relaxation**2)) * noise
+    moved: Array = mean - relaxation * (current - mean) + (1 - relaxation**2) ** 0.5 * noise
+    return moved
 
 
 def wishart(rng: np.random.Generator, freedom: float, scatter: Doubles) -> Doubles:

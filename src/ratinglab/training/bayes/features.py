@@ -28,7 +28,7 @@ class Features(NamedTuple):
 
 
 def who_rated_what(own: Indices, partner: Indices, size: int, rng: np.random.Generator) -> Features:
-    """A constant, the log of each row's count, and up to `size` principal components of its choices.
+    """A constant, each row's log count, and up to `size` principal components of its choices.
 
     With `size` 0 there is only the constant. Every id up to the highest must occur.
     """
