@@ -11,6 +11,10 @@ from ratinglab.errors import UserError
 COMMANDS = {
     "train": "train one trial, or with -m a grid, and record each in MLflow",
     "compare": "compare an experiment's trials, and write its report",
+    "tune": "search a model's settings with Optuna's TPE",
+    "export": "refit a trial on all ratings, and save it as an MLflow model",
+    "predict": "score a file of user and item pairs with an exported model",
+    "recommend": "list the best unseen items for users, known or new",
 }
 
 

@@ -1,6 +1,9 @@
-"""Environment variables that libraries read when they are imported."""
+"""How the libraries underneath are started."""
 
+import gc
+import importlib
 import os
+import sys
 
 _DEFAULTS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -22,3 +25,21 @@ def quieten() -> None:
     """Switch off library chatter and calls home, except where the user has set otherwise."""
     for name, value in _DEFAULTS.items():
         os.environ.setdefault(name, value)
+
+
+def import_tensorflow() -> None:
+    """Import TensorFlow in less than half the usual time.
+
+    It would import Keras, which nothing here uses and which stays importable afterwards, and the
+    garbage collector would sift its long-lived objects again and again.
+    """
+    if {"tensorflow", "keras"} & sys.modules.keys():
+        return
+    sys.modules["keras"] = None  # type: ignore[assignment]
+    gc.disable()
+    try:
+        importlib.import_module("tensorflow")
+    finally:
+        del sys.modules["keras"]
+        gc.freeze()
+        gc.enable()

@@ -8,9 +8,11 @@ from typing import Any, cast
 
 import hydra
 import yaml
-from hydra.core.global_hydra import GlobalHydra
+from hydra.core.config_search_path import ConfigSearchPath
+from hydra.core.plugins import Plugins
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException
+from hydra.plugins.search_path_plugin import SearchPathPlugin
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -23,6 +25,13 @@ _PACKAGE = Path(__file__).parents[1]
 SHIPPED = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
 
 
+class ShippedConfigs(SearchPathPlugin):
+    """Puts the shipped files behind whichever folder Hydra was started on."""
+
+    def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
+        search_path.append("ratinglab", f"file://{SHIPPED}")
+
+
 class Composer:
     """Composes one primary config under many sets of overrides.
 
@@ -31,6 +40,8 @@ class Composer:
     """
 
     def __init__(self, name: str, workspace: Workspace) -> None:
+        setup_globals()
+        Plugins.instance().register(ShippedConfigs)
         self._name = name
         self._folders = [workspace.conf, SHIPPED] if workspace.conf.is_dir() else [SHIPPED]
         self._composed: dict[tuple[str, ...], DictConfig] = {}
@@ -51,22 +62,13 @@ class Composer:
         choices = tuple(f"{group}='{overrides[group]}'" for group in groups if group in overrides)
         with _one_line_errors():
             if choices not in self._composed:
-                with self._hydra():
+                with hydra.initialize_config_dir(str(self._folders[0]), version_base="1.3"):
                     self._composed[choices] = hydra.compose(self._name, list(choices))
             config = copy.deepcopy(self._composed[choices])
             for key, value in overrides.items():
                 if key not in groups:
                     OmegaConf.update(config, key, value, force_add=True)
             return cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
-
-    @contextmanager
-    def _hydra(self) -> Iterator[None]:
-        setup_globals()
-        with hydra.initialize_config_dir(str(self._folders[0]), version_base="1.3"):
-            search_path = GlobalHydra.instance().config_loader().get_search_path()
-            for folder in self._folders[1:]:
-                search_path.append("ratinglab", f"file://{folder}")
-            yield
 
 
 @contextmanager

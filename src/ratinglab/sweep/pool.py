@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
+from ratinglab.environment import import_tensorflow
 from ratinglab.sweep import worker
 from ratinglab.workspace import Workspace
 
@@ -86,5 +87,5 @@ class Pool:
                 env=worker.environment(),
             )
             self._workers.append(executor)
-            executor.submit(worker.load_engine)
+            executor.submit(import_tensorflow)
             return executor

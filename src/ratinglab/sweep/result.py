@@ -41,7 +41,7 @@ class TrialResult:
 
     def record(self, shared_tags: Mapping[str, str]) -> Record:
         trial, data = self.job.trial, self.job.data
-        params = trial.params()
+        params, model = trial.params(), type(trial.recipe.model)
         outcome, cause = self.verdict()
         tags = {
             Tag.FORMAT: str(FORMAT),
@@ -49,7 +49,8 @@ class TrialResult:
             Tag.DATA: data.data_digest,
             Tag.SPLIT: data.split_digest,
             Tag.CODE: training_code(),
-            Tag.MODEL_CODE: model_code(type(trial.recipe.model)),
+            Tag.MODEL_CODE: model_code(model),
+            Tag.MODEL_CLASS: f"{model.__module__}.{model.__qualname__}",
             Tag.OUTCOME: outcome,
             Tag.CAUSE: cause,
             Tag.CHOSEN: json.dumps([key for key in trial.chosen if key in params]),

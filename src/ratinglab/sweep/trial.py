@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any
 
 from ratinglab.data.settings import DatasetSettings, SplitSettings
@@ -43,14 +44,14 @@ class Trial:
     def name(self) -> str:
         """Such as `double selu adam dropout=low lr=0.002`."""
         params = self.params()
-        bare = [key for key in ("model", "activation", "optimizer") if key in params]
-        shown = dict.fromkeys(("dropout", *self.chosen))
-        labelled = [
-            f"{key.rpartition('.')[2] if key.startswith(_PLAIN) else key}={params[key]}"
-            for key in shown
-            if key in params and key not in bare and not key.startswith("dataset.")
-        ]
-        return " ".join([*(params[key] for key in bare), *labelled])
+        words = [params.pop(key) for key in ("model", "activation", "optimizer") if key in params]
+        for key in dict.fromkeys(("dropout", *self.chosen)):
+            if key == "dataset.path" and key in params:
+                words.append(PurePath(params[key]).name)
+            elif key in params and (key, params[key]) != ("dataset", "file"):
+                label = key.partition(".")[2] if key.startswith(_PLAIN) else key
+                words.append(f"{label}={params[key]}")
+        return " ".join(words)
 
 
 # Groups whose settings read unambiguously without the group's name.

@@ -1,7 +1,5 @@
 """What runs inside a worker process. TensorFlow is imported there, never in the parent."""
 
-import gc
-import importlib
 import os
 import signal
 import threading
@@ -31,14 +29,6 @@ def settle_in(parent: int, log: Path) -> None:
     threading.Thread(target=_exit_with, args=[parent], daemon=True).start()
     with log.open("ab") as file:
         os.dup2(file.fileno(), 2)
-
-
-def load_engine() -> None:
-    """Import TensorFlow. Its million long-lived objects are not worth collecting."""
-    gc.disable()
-    importlib.import_module("ratinglab.training.protocols")
-    gc.freeze()
-    gc.enable()
 
 
 def run_fold(recipe: "Recipe", folder: Path, fold: int) -> "FoldResult":

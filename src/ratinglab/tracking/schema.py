@@ -28,6 +28,7 @@ class Tag(StrEnum):
     SPLIT = "ratinglab.split"  # digest of the folds
     CODE = "ratinglab.code"  # digest of the training code and the shipped models
     MODEL_CODE = "ratinglab.model_code"  # digest of a user's own model; absent for shipped ones
+    MODEL_CLASS = "ratinglab.model_class"  # as in `model._target_`
     OUTCOME = "ratinglab.outcome"
     CAUSE = "ratinglab.cause"  # why it diverged or failed
     CHOSEN = "ratinglab.chosen"  # JSON list of the keys that a command line or study set

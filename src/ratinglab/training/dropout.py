@@ -7,6 +7,9 @@ import tensorflow as tf
 
 from ratinglab.training.recipe import CURVES
 
+# 2³² over the golden ratio. It also keeps seed 0 away from the hash's fixed point at 0.
+_STRIDE = 0x9E3779B9
+
 
 def dropout_constants(kind: str, rate: float) -> tuple[float, float, float, float]:
     """(rate, fill, gain, shift): dropped values become `fill`, then all are scaled and shifted.
@@ -30,13 +33,13 @@ class Dropout:
 
     def __init__(self, constants: Any, seed: Any, step: Any) -> None:
         self._constants = constants
-        self._key = _mix(_mix(seed) + tf.cast(step, tf.uint32))
+        self._key = _mix(_mix(seed + _u32(_STRIDE)) + tf.cast(step, tf.uint32))
 
     def __call__(self, x: Any) -> Any:
         rate, fill, gain, shift = tf.unstack(self._constants)
-        self._key = _mix(self._key + 1)
+        self._key = _mix(self._key + _u32(_STRIDE))
         position = tf.cast(tf.reshape(tf.range(x.shape.num_elements()), x.shape), tf.uint32)
-        bits = _mix(position * _u32(0x9E3779B9) + self._key)
+        bits = _mix(position * _u32(_STRIDE) + self._key)
         # The top 24 bits, which a float32 holds exactly.
         uniform = tf.cast(tf.cast(_shifted(bits, 8), tf.int32), tf.float32) * 2.0**-24
         return gain * tf.where(uniform >= rate, x, fill) + shift

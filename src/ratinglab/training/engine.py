@@ -63,10 +63,9 @@ class Engine:
     def epoch(self) -> float:
         """Train on every rating once. Returns the RMSE that the batches met, dropout included."""
         count, chunk = len(self._rows), self._capacity * self._size
-        if self._shuffler is None:
-            order = np.arange(count, dtype=np.int32)
-        else:
-            order = self._shuffler.permutation(count)
+        order = np.arange(count, dtype=np.int32)
+        if self._shuffler:
+            self._shuffler.shuffle(order)
         squared = 0.0
         for start in range(0, count, chunk):
             batches = self._batches(order[start : start + chunk])

@@ -61,7 +61,7 @@ def fit(
     engine, kept = Engine(recipe, working, start), start
     width = scale.high - scale.low
     history: list[Epoch] = []
-    best, best_epoch, best_unclipped = math.inf, 0, math.inf
+    best, best_epoch = (math.inf, math.inf), 0
     for epoch in range(1, (epochs or recipe.train.epochs) + 1):
         unclipped = train_rmse = engine.epoch() * scale.unit
         weights, errors = engine.weights(), Errors(math.nan, math.nan)
@@ -76,12 +76,13 @@ def fit(
             raise DivergedError(f"the RMSE reached {worst:.3g} in epoch {epoch}", history)
         history.append(Epoch(train_rmse, *errors))
 
-        score = getattr(errors, recipe.train.monitor)
+        # While every prediction is still clipped, only the unclipped error shows progress.
+        score = getattr(errors, recipe.train.monitor), unclipped
         if not monitored or score < best:
-            best, best_epoch, best_unclipped, kept = score, epoch, unclipped, weights
+            best, best_epoch, kept = score, epoch, weights
         if epoch - best_epoch >= recipe.train.patience or (watcher and watcher(history)):
             break
-    if best_unclipped > HOPELESS * width:
-        cause = f"the best epoch's RMSE is {best_unclipped:.3g}, on a scale only {width:g} wide"
+    if best[1] > HOPELESS * width:
+        cause = f"the best epoch's RMSE is {best[1]:.3g}, on a scale only {width:g} wide"
         raise DivergedError(cause, history)
     return Fit(predictor(kept), history, best_epoch)

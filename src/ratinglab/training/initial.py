@@ -30,4 +30,4 @@ def _lecun(rng: np.random.Generator, inputs: int, units: int) -> Floats:
     while (outside := np.abs(layer) > 2).any():
         layer[outside] = rng.standard_normal(outside.sum())
     layer[-1] = 0
-    return (layer / (_CUT_SPREAD * np.sqrt(inputs))).astype(np.float32)
+    return (layer / float(_CUT_SPREAD * inputs**0.5)).astype(np.float32)

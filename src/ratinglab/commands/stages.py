@@ -1,0 +1,85 @@
+"""The stages of dvc.yaml: `python -m ratinglab.commands.stages fetch|split|sweep|compare`."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ratinglab.cli import guarded
+from ratinglab.commands.train import exit_status, train
+from ratinglab.config.grid import TEXT_KEYS, plan_sweep
+from ratinglab.config.overrides import parse_overrides
+from ratinglab.errors import UserError
+from ratinglab.sweep.launch import prepare_jobs
+from ratinglab.sweep.progress import Progress
+from ratinglab.sweep.trial import Sweep, flattened
+from ratinglab.tracking.schema import FORMAT
+from ratinglab.workspace import Workspace
+
+
+def fetch(workspace: Workspace) -> int:
+    from ratinglab.data import sources
+
+    datasets = {trial.dataset.name: trial.dataset for trial in _planned(workspace).trials}
+    for dataset in datasets.values():
+        sources.fetch(dataset, workspace, print)
+    workspace.data.mkdir(exist_ok=True)
+    _write(workspace.state / "fetched.json", sorted(datasets))
+    return 0
+
+
+def split(workspace: Workspace) -> int:
+    prepare_jobs(_planned(workspace), workspace, Progress(), versioned=True)
+    return 0
+
+
+def sweep(workspace: Workspace) -> int:
+    planned = _planned(workspace)
+    summaries = train(planned, workspace)
+    receipt = {
+        "format": FORMAT,
+        "experiment": planned.experiment,
+        "trials": [summary.trial for summary in summaries],
+        "runs": [summary.run_id for summary in summaries],
+    }
+    _write(workspace.state / "receipt.json", receipt)
+    from ratinglab.tracking.database import create_database
+
+    create_database(workspace)  # dvc.yaml names it, even when the runs go to a server.
+    return exit_status(summaries)
+
+
+def compare(workspace: Workspace) -> int:
+    from ratinglab.commands.compare import main
+
+    receipt = workspace.state / "receipt.json"
+    experiment = json.loads(receipt.read_bytes())["experiment"]
+    output = Path(workspace.reports.name, _params(workspace)["study"])
+    return main([f"experiment={experiment}", f"output={output}", f"plan={receipt}"])
+
+
+def _params(workspace: Workspace) -> dict[str, Any]:
+    values = yaml.safe_load((workspace.root / "params.yaml").read_bytes())
+    params = {key: value for key, value in flattened(values) if value is not None}
+    if not isinstance(params.get("study"), str):
+        raise UserError("params.yaml must name a study, as in `study: quick`")
+    return params
+
+
+def _planned(workspace: Workspace) -> Sweep:
+    arguments = [f"{key}={value}" for key, value in _params(workspace).items()]
+    axes = parse_overrides(arguments, text=TEXT_KEYS, sweep=True)
+    return plan_sweep(axes, workspace, shlex.join(["ratinglab", "train", "-m", *arguments]))
+
+
+def _write(file: Path, content: object) -> None:
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(json.dumps(content, indent=1), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    stages = {stage.__name__: stage for stage in (fetch, split, sweep, compare)}
+    sys.exit(guarded(lambda: stages[sys.argv[1]](Workspace())))
