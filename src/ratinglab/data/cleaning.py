@@ -66,10 +66,10 @@ def clean(table: Table, dataset: DatasetSettings, *, with_times: bool = False) -
         f"{len(kept):,} ratings by {kept.n_users:,} users of {kept.n_items:,} items, on a scale of "
         f"{scale[0]:g} to {scale[1]:g} ({'declared' if dataset.scale else 'as found'})",
     ]
-    if scale[0] == 0 and not (dataset.scale or dataset.not_rated):
+    if (low := scale[0]) in (0, -1) and not (dataset.scale or dataset.not_rated):
         summary.append(
-            f"0 is taken as a rating ({np.count_nonzero(kept.rating == 0):,} rows); "
-            "if it means not rated, set dataset.not_rated=0"
+            f"{low:g} is taken as a rating ({np.count_nonzero(kept.rating == low):,} rows); "
+            f"if it means not rated, set dataset.not_rated={low:g}"
         )
     counts = {
         "rows_read": len(table),

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ MAX_ROWS = 100_000_000
 MAX_BYTES = 4_000_000_000  # once unpacked
 MAX_LINE = 1_000_000  # bytes
 
-_COMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ": lzma}
+_COMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, b"\xfd7zXZ": lzma}
 # zipfile raises RuntimeError for a password, or a compression method that it lacks.
 _UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
@@ -48,7 +49,7 @@ class File:
             start = stream.read(8)
             stream.seek(0)
             for magic, module in _COMPRESSORS.items():
-                if start.startswith(magic):
+                if re.match(magic, start):
                     stream = stack.enter_context(module.open(stream))
             yield stream
 

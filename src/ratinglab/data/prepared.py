@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from ratinglab.data.rows import Rows
@@ -120,7 +121,9 @@ class Contents:
         """Create `folder`. Equal contents give equal bytes."""
         folder.mkdir()
         for name, array in self.arrays.items():
-            np.save(folder / f"{name}.npy", array)
+            with (folder / f"{name}.npy").open("wb") as stream:  # np.save hides why a write failed
+                npy.write_array_header_1_0(stream, npy.header_data_from_array_1_0(array))
+                stream.write(array.data)
         for name, text in self.texts.items():
             (folder / f"{name}.json").write_bytes(json.dumps(text).encode())
         checksums = {path.name: _checksum(path) for path in folder.iterdir()}

@@ -44,7 +44,7 @@ class UserRatings:
 
 
 def read_pairs(source: "Path | str | pd.DataFrame", options: ReadSettings | None = None) -> Pairs:
-    """Read user and item pairs. None is dropped or merged; only a file's blank rows are skipped."""
+    """Read user and item pairs. None is dropped or merged; blank rows and headers are skipped."""
     options = options or ReadSettings()
     opened = _opened(source)
     sieve = Sieve(read_table(opened, PAIRS, options), options)

@@ -35,7 +35,7 @@ class Sieve:
 
     def __init__(self, table: Table, options: ReadSettings) -> None:
         self.table, self.options = table, options
-        self.columns = {
+        self.columns: dict[str, Column] = {
             field: Column.of(table.cells[field])
             for field in ("user", "item", "rating")
             if field in table.cells
@@ -88,12 +88,11 @@ class Sieve:
             rivals = replaced | np.roll(replaced, 1)
             # Equal ratings need no times to choose between them, unless times decide the split.
             if by_time or (rating[rows[replaced]] != rating[rows[np.roll(replaced, 1)]]).any():
-                times = np.nan_to_num(
-                    read_times(self.table, rows, self.options)[rivals], nan=-np.inf
-                )
+                times = read_times(self.table, rows[rivals], self.options)
+                times = np.nan_to_num(times, nan=-np.inf)
                 rows[rivals] = rows[rivals][np.lexsort((times, pair[rivals]))]
         self.drop(Reason.REPEATED, rows[replaced])
-        return rows[~replaced]
+        return np.asarray(rows[~replaced])
 
     def account(self) -> str:
         """Rows read = rows kept + rows dropped, by reason."""

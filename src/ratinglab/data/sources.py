@@ -15,7 +15,7 @@ from ratinglab.workspace import Workspace
 
 _TABLE = r"\.(csv|tsv|txt|dat|parquet|jsonl|json|xlsx)(\.gz)?"
 _RATINGS = re.compile(rf"ratings?{_TABLE}|u\.data|.+\.inter", re.IGNORECASE)
-_TITLES = re.compile(rf"(movies|anime|items|titles){_TABLE}|.+\.item", re.IGNORECASE)
+_TITLES = re.compile(rf"(movies?|anime|items|titles){_TABLE}|.+\.item", re.IGNORECASE)
 _NOT_DATA = re.compile(r"(.*/)?(\.|~\$|__MACOSX/|readme|licen[cs]e).*", re.IGNORECASE)
 
 
@@ -26,7 +26,8 @@ class Source:
     Attributes:
         name: The dataset's name or, for `file`, that of the path without its extensions.
         origin: The URL that they came from, or the path as typed.
-        checksums: Of each file on disk, as it was when it was found.
+        checksums: Of each file on disk when it was found: md5 for a GroupLens download, as that is
+            what they publish, and otherwise sha256.
         official: Whether they are known to be the publisher's own.
     """
 
@@ -59,9 +60,8 @@ def fetch(
         else:
             origin = dataset.path or _usual_place(dataset, workspace)
             path = existing("dataset.path", origin, workspace)
-        official = bool(checksums) or _is_official(dataset.name, path)
-
-        ratings, titles = _choose(path, beside=dataset.name != "file")
+        ratings, titles = _choose(path, dataset.name)
+        official = bool(checksums) or _is_official(dataset.name, ratings.path)
         if dataset.path is None and dataset.name == "ml-100k":
             titles = File(list(checksums)[1])
         if dataset.titles:
@@ -85,7 +85,7 @@ def titles_file(dataset: DatasetSettings, workspace: Workspace) -> File | None:
 
 def only_table(path: Path, usual: re.Pattern[str] = _RATINGS) -> File:
     """The file at `path`, or in a folder or zip the only one, or the only one with a usual name."""
-    with reading(str(path)):
+    with reading(path.name):
         files = _contents(path)
     named = [file for file in files if usual.fullmatch(file.name)]
     untitled = [file for file in files if not _TITLES.fullmatch(file.name)]
@@ -99,15 +99,17 @@ def only_table(path: Path, usual: re.Pattern[str] = _RATINGS) -> File:
     raise UserError(f"cannot tell which file of {path.name} to read ({listed}): {way}")
 
 
-def _choose(path: Path, *, beside: bool) -> tuple[File, File | None]:
-    """The ratings at `path`, and any titles in that folder or zip or, if asked, `beside` them."""
+def _choose(path: Path, dataset: str) -> tuple[File, File | None]:
+    """The ratings at `path`, and the titles that came with them, if there is no doubt which."""
     file = only_table(path).path
     ratings = only_table(file)  # a folder's file may be a zip in its turn
-    others = _contents(file)
-    if beside or path.is_dir():
-        others += _contents(file.parent)
-    titles = (other for other in others if _TITLES.fullmatch(other.name) and other != ratings)
-    return ratings, next(titles, None)
+    near = _contents(file)
+    if not ratings.member and (dataset != "file" or path.is_dir()):
+        near = _contents(file.parent)
+    titles = [other for other in near if other != ratings and _TITLES.fullmatch(other.name)]
+    if dataset != "file":
+        titles = [other for other in titles if ("anime" in other.name) == (dataset == "anime")]
+    return ratings, titles[0] if len(titles) == 1 else None
 
 
 def _contents(path: Path) -> list[File]:

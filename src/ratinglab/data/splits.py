@@ -72,7 +72,7 @@ def _test_sizes(sizes: Counts, turn: NDArray[np.intp], split: SplitSettings) -> 
         yield np.minimum(np.floor(sizes * split.test + 0.5).astype(np.int64), sizes - 1)
 
 
-def _rounded_in_turn(amounts: NDArray[np.float64], turn: NDArray[np.intp]) -> Counts:
+def _rounded_in_turn(amounts: NDArray[np.floating], turn: NDArray[np.intp]) -> Counts:
     """Round each amount up or down so that the total stays right, however small the amounts."""
     unit = 10**6
     running = np.cumsum(np.rint(amounts[turn] * unit).astype(np.int64))

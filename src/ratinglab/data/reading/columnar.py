@@ -51,7 +51,7 @@ def read_frame(frame: "pd.DataFrame", fields: Fields, options: ReadSettings) -> 
     cells = {}
     for field, at in layout.columns.items():
         column = frame.iloc[:, at]
-        if column.dtype == "category":
+        if column.dtype == "category" and column.cat.categories.dtype == object:
             column = column.astype(object)
         if column.dtype == object:  # it may mix numbers and text
             column = column.astype("string")

@@ -6,9 +6,10 @@ reader takes the rest: ragged rows, aligned columns, padded quotes and cells of 
 
 import csv
 import io
+import re
 import statistics
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import pyarrow as pa
@@ -86,6 +87,8 @@ def read_delimited(
         separator = _tell_separator(name, data, fields, options)
     text = _Text.split_at(separator, name, data, options)
     layout = grid_layout(name, text.head(), fields, options)
+    if wraps := "".join(layout.header or []).count("\n"):
+        layout = replace(layout, first=layout.first + wraps)
     word = {sign: word for word, sign in SEPARATORS.items()}.get(separator, separator)
     form = f"{word}-separated, {encoding}"
     if (regular := _read_regular(text, layout)) is None:
@@ -130,21 +133,25 @@ def _tell_separator(name: str, data: bytes, fields: Fields, options: ReadSetting
 
 def _read_regular(text: _Text, layout: Layout) -> pa.Table | None:
     """The wanted columns, or None unless each line is a full row that both readers cut alike."""
-    data = text.data
-    quotes = text.quotes and b'"' in data
-    if quotes and any(f'{mark} "'.encode() in data for mark in (text.delimiter, " ", "\n", "\r")):
+    data, start = text.data, 0
+    for end in islice(re.finditer(rb"\r\n?|\n|\Z", data), layout.first - 1):
+        start = end.end()
+
+    def holds(*marks: str) -> bool:
+        return any(data.find(mark.encode(), start) >= 0 for mark in marks)
+
+    quotes = text.quotes and holds('"')
+    padding = ("  ", "\n ", "\r ")
+    if data.startswith(b" ", start) or (text.delimiter == " " and holds(*padding)):
         return None
-    if data.startswith(b" ") or (
-        text.delimiter == " " and any(gap in data for gap in (b"  ", b"\n ", b"\r "))
-    ):
+    if quotes and holds(' "') and holds(*(f'{gap}"' for gap in (*padding, f"{text.delimiter} "))):
         return None
     wanted = [str(at) for at in layout.columns.values()]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
+            pa.BufferReader(memoryview(data)[start:]),
             pyarrow.csv.ReadOptions(
                 column_names=[str(at) for at in range(layout.width)],
-                skip_rows=layout.first - 1,
                 block_size=4 * MAX_LINE,
             ),
             pyarrow.csv.ParseOptions(
@@ -160,8 +167,10 @@ def _read_regular(text: _Text, layout: Layout) -> pa.Table | None:
     except pa.ArrowInvalid:
         return None
     if quotes:
-        ends = data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
-        if len(table) != ends + (not data.endswith((b"\n", b"\r"))) - (layout.first - 1):
+        ends = data.count(b"\n", start)
+        if holds("\r"):
+            ends += data.count(b"\r", start) - data.count(b"\r\n", start)
+        if len(table) != ends + (not data.endswith((b"\n", b"\r"))):  # a cell spans lines
             return None
     return table
 

@@ -52,14 +52,13 @@ def named_layout(file: str, names: list[str], fields: Fields, options: ReadSetti
 
 def grid_layout(file: str, head: Sequence[Record], fields: Fields, options: ReadSettings) -> Layout:
     """The layout of text or a worksheet, from its `head`: the first rows that are not blank."""
-    head = [(number, [cell.strip() for cell in cells]) for number, cells in head]
-    rows = [cells for _, cells in head]
+    rows = [[cell.strip() for cell in cells] for _, cells in head]
     if not rows:
         raise UserError(f"{file} is empty")
     top, is_header = _top_row(rows, fields, options)
     if is_header:
         columns = by_name(file, rows[top], fields, options)
-        first = head[top + 1][0] if top + 1 < len(head) else head[top][0] + HEAD
+        first = head[top][0] + 1
         width, filled = len(rows[top]), 0
     else:
         width = statistics.mode(map(len, rows[top:]))
@@ -67,7 +66,7 @@ def grid_layout(file: str, head: Sequence[Record], fields: Fields, options: Read
         columns = _unnamed_columns(file, rows[top:], width, fields, options)
         first = head[top][0]
 
-    for number, cells in head[:top]:
+    for (number, _), cells in zip(head, rows[:top], strict=False):
         if is_stray_row(cells) or _holds_a_rating(cells, columns):
             raise UserError(
                 f"{file}, line {number}: {quoted(' '.join(cells))} looks like data, but stands "
@@ -89,12 +88,16 @@ def _top_row(rows: list[list[str]], fields: Fields, options: ReadSettings) -> tu
     if options.header is not False and max(evidence) >= 2:
         return evidence.index(max(evidence)), True
     needed = min(len(fields.required), max(map(_extent, rows)))
-    top = next(at for at, cells in enumerate(rows) if _extent(cells) >= needed)
+    numeric = [any(as_number(cell) is not None for cell in cells) for cells in rows]
+    top = next(
+        at
+        for at, cells in enumerate(rows)
+        if (len(cells) if numeric[at] else _extent(cells)) >= needed
+    )
     if options.header is not None:
         return top, options.header
-    numeric = [any(as_number(cell) is not None for cell in cells) for cells in rows[top:]]
-    words = not numeric[0] and not any(cell and cell.casefold() in MISSING for cell in rows[top])
-    below = numeric[1:]
+    words = not numeric[top] and not any(cell and cell.casefold() in MISSING for cell in rows[top])
+    below = numeric[top + 1 :]
     return top, words and (sum(below) > len(below) / 2 or (top < 50 and evidence[top] > 0))
 
 

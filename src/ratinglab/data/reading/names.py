@@ -27,8 +27,9 @@ _USUAL = {
     ],
     "time": [
         "timestamp unixreviewtime unixtime ts",
-        "time datetime ratedat reviewtime createdat",
+        "datetime ratedat reviewtime createdat",
         "date reviewdate ratingdate daterated",
+        "time",  # beside a date, it is likely the time of day
     ],
     "title": ["title movietitle booktitle itemtitle producttitle", "name itemname productname"],
 }
@@ -53,6 +54,7 @@ TITLES = Fields(("item", "title"))
 
 def recognised(names: Sequence[str], fields: Fields, options: ReadSettings) -> int:
     """How many of `fields` have a column among `names`: the evidence that they are a header."""
+    names = names[:1000]
     return sum(
         bool(_named(names, given) if given and not given.isdecimal() else _usual(names, field))
         for field in fields.wanted(options)
@@ -152,4 +154,6 @@ def _usual(names: Sequence[str], field: str) -> list[int]:
 
 def _plain(name: str) -> str:
     """`User-ID`, `user_id:token` and `User id (text)` all become `userid`."""
-    return re.sub(r"^unnamed: \d+$|:(token|float)\w*$|[(\[].*[)\]]$|[\W_]", "", name.casefold())
+    return re.sub(
+        r"^unnamed: \d+$|:(token|float)\w*$|[(\[].*[)\]]$|[\W_]", "", name[:100].casefold()
+    )

@@ -74,12 +74,14 @@ class Table:
     def __len__(self) -> int:
         return len(self.numbers)
 
+    def text(self, row: int, field: str) -> str:
+        return str(as_text(self.cells[field].slice(row, 1).combine_chunks())[0].as_py()).strip()
+
     def fault(self, row: int, field: str, complaint: str) -> UserError:
         """The error that names a cell's line, column and value."""
-        value = as_text(self.cells[field].slice(row, 1).combine_chunks())[0].as_py()
         return UserError(
             f"{self.name}, {self.unit} {self.numbers[row]}, {self.layout.label(field)}: "
-            f"{quoted(value.strip())} {complaint}"
+            f"{quoted(self.text(row, field))} {complaint}"
         )
 
     def columns_taken(self) -> str:

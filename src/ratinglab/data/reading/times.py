@@ -15,7 +15,8 @@ from ratinglab.data.settings import ReadSettings
 
 Times = NDArray[np.float64]
 
-_YEAR_LAST = r"^(\d{1,2})([-/. ])(\d{1,2})[-/., ]+(?:\d{4}|\d{2})(?!\d)"
+_GROUPED_DIGITS = r"^\d{1,3}([,.'\pZ]\d{3}){2,}$"  # 978,300,760, as a spreadsheet shows it
+_YEAR_LAST = r"^(?P<a>\d\d?)(?P<mark>[-/. ])(?P<b>\d\d?)[-/., ]+(?:\d{4}|\d\d)(?:\D|$)"
 
 
 def read_times(table: Table, rows: NDArray[np.intp], options: ReadSettings) -> Times:
@@ -31,12 +32,12 @@ def read_times(table: Table, rows: NDArray[np.intp], options: ReadSettings) -> T
     present = ~is_missing(column.values) & (np.bincount(codes, minlength=len(column.values)) > 0)
     times = np.full(len(present), np.nan)
     texts = column.values.filter(present)
+    grouped = pc.match_substring_regex(texts, _GROUPED_DIGITS)
+    texts = pc.if_else(grouped, pc.replace_substring_regex(texts, r"\D", ""), texts)
     if options.time_format is None and _mostly_numbers(texts):
         times[present] = as_numbers(texts)
     else:
-        dates = pd.Series(texts.to_pandas(), index=np.flatnonzero(present))
-        day_first = _day_first(dates, table, column, options)
-        times[present] = _dates(dates, day_first, options)
+        times[present] = _dates(texts.to_pandas(), _day_first(table, column, options), options)
     if (unread := (present & np.isnan(times))[codes]).any():
         advice = options.advice("time_format=")
         complaint = f"is not a time like the others; {advice}, or {options.prefix}time_column=none"
@@ -61,20 +62,19 @@ def _mostly_numbers(texts: pa.Array) -> bool:
     return bool(np.isnan(as_numbers(sample)).sum() <= len(sample) / 2)
 
 
-def _day_first(
-    dates: "pd.Series[str]", table: Table, column: Column, options: ReadSettings
-) -> bool:
+def _day_first(table: Table, column: Column, options: ReadSettings) -> bool:
     """Whether 01/02/2024 is in February. One date with a part above 12 settles the whole column."""
     if options.day_first is not None or options.time_format:
         return bool(options.day_first)
-    parts = dates.str.extract(_YEAR_LAST).dropna()
-    first, second = parts[0].astype(int), parts[2].astype(int)
+    parts = pc.extract_regex(column.values, _YEAR_LAST)
+    matching, parts = np.flatnonzero(parts.is_valid()), parts.drop_null()
+    first, second = (np.asarray(parts.field(part).cast(pa.int8())) for part in "ab")
     day_first, month_first = bool((first > 12).any()), bool((second > 12).any())
     if day_first != month_first or (first == second).all():
         return day_first
-    if not month_first and (parts[1] == ".").all():  # nobody writes the month first with dots
-        return True
-    doubtful = parts.index[second > 12 if month_first else first != second]
+    if not month_first and pc.unique(parts.field("mark")).to_pylist() == ["."]:
+        return True  # nobody puts the month first and uses dots
+    doubtful = matching[second > 12 if month_first else first != second]
     complaint = "has the month first, but other dates do not" if month_first else "is ambiguous"
     raise table.fault(
         int(np.isin(column.codes, doubtful).argmax()),
@@ -98,11 +98,12 @@ def _dates(dates: "pd.Series[str]", day_first: bool, options: ReadSettings) -> T
             form = guess_datetime_format(dates[left].iloc[-1], dayfirst=order)
             if form and ("%m" not in form or (form.find("%d") < form.find("%m")) == order):
                 times[left] = _seconds(dates[left], form, order)
-            left &= np.isnan(times) & dates.str.contains(r"\d\D+\d").to_numpy(bool)
+            left &= np.isnan(times) & dates.str.contains(r"\d[^\d:]+\d").to_numpy(bool)
             times[left] = _seconds(dates[left], "mixed", order)  # one at a time, and slow
     return times
 
 
 def _seconds(dates: "pd.Series[str]", form: str, day_first: bool) -> Times:
     parsed = pd.to_datetime(dates, format=form, dayfirst=day_first, utc=True, errors="coerce")
-    return np.array((parsed - pd.Timestamp(0, tz="UTC")).dt.total_seconds(), np.float64)
+    parsed = parsed.where(parsed.dt.year.between(1800, 2200)).dt.as_unit("us")  # else misread
+    return np.array((parsed - pd.Timestamp("1970-01-01", tz="UTC")).dt.total_seconds(), np.float64)
