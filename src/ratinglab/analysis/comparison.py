@@ -69,7 +69,8 @@ class Comparison:
         ]
         columns = [*PLACE, "n", "min", "max", "mean", "variance", *CONTRAST[:2]]
         columns += ["metric", "by", "group", "within", "over", "best", *CONTRAST[2:]]
-        return pd.DataFrame(rows, columns=[*columns, FINISHED, *UNFINISHED, *DIGESTS])
+        frame = pd.DataFrame(rows, columns=[*columns, FINISHED, *UNFINISHED, *DIGESTS])
+        return frame.astype({"pairs": "Int64", "unpaired": "Int64"})
 
     @property
     def pairs(self) -> pd.DataFrame:

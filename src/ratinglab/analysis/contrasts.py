@@ -43,7 +43,7 @@ class Contrast:
     picked: bool  # each side is its group's best trial, for want of shared settings
     agreement: dict[str, tuple[str, ...]] = field(default_factory=dict)  # if like for like
     p_holm: float = np.nan
-    family: int = 1  # how many tests `p_holm` is corrected for
+    factor: int = 1  # what Holm's method multiplies the smallest p that it does not reject by
 
     @property
     def verdict(self) -> Verdict:
@@ -51,7 +51,7 @@ class Contrast:
         if not self.test.differing:
             return "identical"
         if self.p_holm >= ALPHA:
-            return "too few pairs" if self.test.smallest_p * self.family >= ALPHA else "unclear"
+            return "too few pairs" if self.test.smallest_p * self.factor >= ALPHA else "unclear"
         if self.test.effect * self.difference.value <= 0:
             return "mixed"
         return "worse" if self.difference.value > 0 else "better"
@@ -68,9 +68,10 @@ class Contraster:
         self._seed = trials.setting(SEED).to_dict()
 
     def gap(self, group: str, against: str) -> float:
-        """The mean difference on shared settings; on all trials if none is shared."""
-        sides = self._groups[group], self._groups[against]
-        return float(self._differences(self._matcher.as_swept(*sides) or [Pair(*sides)]).mean())
+        """The mean difference between the trials that `as_swept` would pair."""
+        sides = Pair(self._groups[group], self._groups[against])
+        _, pairs = self._pairs(sides, self._matcher.as_swept(*sides))
+        return float(self._differences(pairs).mean())
 
     def as_swept(self, group: str, against: str) -> Contrast:
         sides = self._groups[group], self._groups[against]
@@ -92,21 +93,14 @@ class Contraster:
         self, group: str, against: str, matches: list[Pair], removed: Sequence[str] = ()
     ) -> Contrast:
         sides = Pair(self._groups[group], self._groups[against])
-        by_seed = self._by_seed(matches)
-        unit: Unit
+        unit, pairs = self._pairs(sides, matches)
         picked = False
-        if len(matches) < ENOUGH_PAIRS and len(by_seed) > max(len(matches), 1):
-            unit, pairs = "seed", by_seed
-            differences = self._differences(pairs)
-        elif len(matches) > 1:
-            unit, pairs = "setting", matches
-            differences = self._differences(pairs)
+        if unit == "user":
+            picked = any(len(side) > 1 for side in (matches or [sides])[0])
+            matches = pairs
+            unit, differences = self._within(pairs[0].left[0], pairs[0].right[0])
         else:
-            pool = matches[0] if matches else sides
-            picked = any(len(side) > 1 for side in pool)
-            left, right = (best_trial(self._trials.runs.loc[side], self._metric) for side in pool)
-            pairs = matches = [Pair([left], [right])]
-            unit, differences = self._within(left, right)
+            differences = self._differences(pairs)
         return Contrast(
             group=group,
             against=against,
@@ -125,6 +119,21 @@ class Contraster:
             picked=picked,
             agreement=self._matcher.agreement(matches, removed),
         )
+
+    def _pairs(self, sides: Pair, matches: list[Pair]) -> tuple[Unit, list[Pair]]:
+        """Settings are the unit, unless they are too few and seeds are more.
+
+        Seeds of one setting are not further evidence about settings, so they are never counted
+        as pairs beside them. With neither, the best trial of each side is paired by user.
+        """
+        by_seed = self._by_seed(matches)
+        if len(matches) < ENOUGH_PAIRS and len(by_seed) > len(matches):
+            return "seed", by_seed
+        if len(matches) > 1:
+            return "setting", matches
+        runs = self._trials.runs
+        left, right = (best_trial(runs.loc[side], self._metric) for side in (matches or [sides])[0])
+        return "user", [Pair([left], [right])]
 
     def _by_seed(self, matches: list[Pair]) -> list[Pair]:
         """A pair for each seed that both sides of every match were trained with."""

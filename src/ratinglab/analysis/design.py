@@ -7,8 +7,7 @@ import pandas as pd
 from ratinglab.analysis.trials import Trials, key_order
 
 SEED = "seed"
-LEVEL, RATE, RATES = "dropout", "dropout.rate", "activation.dropout_rates"
-KIND = "activation.dropout_kind"
+LEVEL, RATE, KIND = "dropout", "dropout.rate", "activation.dropout_kind"
 
 
 @dataclass(frozen=True)
@@ -73,10 +72,9 @@ def nested_in(settings: pd.DataFrame, key: str) -> list[str]:
 def effective(trials: Trials) -> pd.DataFrame:
     """The settings that act on training.
 
-    The dropout level and the table of rates act only through the rate, and the kind of dropout
-    does nothing at a rate of zero.
+    The dropout level acts only through the rate, and the kind does nothing at a rate of zero.
     """
-    keys = [key for key in comparable_keys(trials) if key != LEVEL and not key.startswith(RATES)]
+    keys = [key for key in comparable_keys(trials) if key != LEVEL]
     acting = trials.settings[keys].copy()
     if KIND in acting:
         acting.loc[pd.to_numeric(trials.setting(RATE), errors="coerce") == 0, KIND] = ""

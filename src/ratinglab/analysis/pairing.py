@@ -8,8 +8,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ratinglab.analysis.design import LEVEL, RATE, RATES, Design, comparable_keys, effective
+from ratinglab.analysis.design import LEVEL, RATE, Design, comparable_keys, effective
 from ratinglab.analysis.trials import Trials, value_order
+
+# Groups that share no value of a setting and have more than this many were searched, not swept.
+MOST_AVERAGED = 20
 
 Rows = Mapping[str, Mapping[str, str]]  # trial -> key -> value
 
@@ -35,15 +38,14 @@ class Matcher:
     """Pairs the finished trials of groups that differ in the setting `by`."""
 
     def __init__(self, trials: Trials, by: str, design: Design) -> None:
-        keys = [key for key in comparable_keys(trials) if key != by]
-        varying = [key for key in keys if trials.settings[key].nunique() > 1]
-        # A level, a rate and a table of rates are three ways to state one thing.
-        if by == RATE:
-            varying = [key for key in varying if key != LEVEL]
-        same = {RATE} if by == LEVEL or by.startswith(RATES) else set()
+        # The dropout level and the rate are two ways to state one thing.
+        compared = {LEVEL, RATE} if by in (LEVEL, RATE) else {by}
+        keys = [key for key in comparable_keys(trials) if key not in compared]
         acting = effective(trials)
-        self._keys = varying
-        self._acting_keys = [key for key in keys if key in acting and key not in same]
+        self._keys = [key for key in keys if trials.settings[key].nunique() > 1]
+        self._acting_keys = sorted(
+            (key for key in self._keys if key in acting), key=lambda key: key != RATE
+        )
         self._stated: Rows = dict(zip(acting.index, _records(trials.settings), strict=True))
         self._acting: Rows = dict(zip(acting.index, _records(acting), strict=True))
         self._chosen = {
@@ -59,6 +61,8 @@ class Matcher:
         a pair holds all its values.
         """
         keys = _shared(self._stated, self._keys, left, right)
+        if self._searched(set(self._keys) - set(keys), left, right):
+            return []
         sides = [self._by_choices(side, keys) for side in (left, right)]
         pairs: list[Pair] = []
         used: set[str] = set()
@@ -77,6 +81,8 @@ class Matcher:
     def like_for_like(self, left: Sequence[str], right: Sequence[str]) -> list[Pair]:
         """Pair trials that agree on every acting setting on which the groups ever agree."""
         keys = _shared(self._acting, self._acting_keys, left, right)
+        if self._searched(set(self._acting_keys) - set(keys), left, right):
+            return []
         return _match(self._acting, keys, left, right)
 
     def confounds(self, pairs: Sequence[Pair]) -> tuple[Confound, ...]:
@@ -111,6 +117,10 @@ class Matcher:
         trials = [trial for pair in pairs for side in pair for trial in side]
         values = {key: _values(self._acting, key, trials) - {""} for key in keys}
         return {key: tuple(sorted(of, key=value_order)) for key, of in values.items() if of}
+
+    def _searched(self, unmatched: set[str], *sides: Sequence[str]) -> bool:
+        counts = (len(_values(self._stated, key, side)) for key in unmatched for side in sides)
+        return max(counts, default=0) > MOST_AVERAGED
 
     def _by_choices(self, side: Sequence[str], keys: list[str]) -> dict[frozenset[str], list[str]]:
         """Trials by which of `keys` were chosen for them, or for another seed of theirs."""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ratinglab.analysis.contrasts import Contrast, Contraster
 from ratinglab.analysis.design import LEVEL, Design, parents
-from ratinglab.analysis.paired import holm
+from ratinglab.analysis.paired import ALPHA, holm
 from ratinglab.analysis.pairing import Matcher
 from ratinglab.analysis.trials import FINISHED, UNFINISHED, Metric, Trials, value_order
 from ratinglab.errors import UserError
@@ -57,7 +57,7 @@ def panels_of(trials: Trials, by: str, design: Design, metric: Metric) -> tuple[
     distinct = sorted(set(map(tuple, columns.to_numpy())), key=lambda v: [*map(value_order, v)])
     return tuple(
         _panel(
-            trials.where((columns == values).all(axis="columns")),
+            trials.where((columns == list(values)).all(axis="columns")),
             {key: value for key, value in zip(columns, values, strict=True) if value},
             by,
             design,
@@ -127,6 +127,6 @@ def _corrected(contrasts: list[Contrast]) -> tuple[Contrast, ...]:
     """Holm's correction over all pairs, since the best is picked after seeing the data."""
     corrected = holm([contrast.test.p_value for contrast in contrasts])
     return tuple(
-        replace(contrast, p_holm=float(p), family=len(contrasts))
+        replace(contrast, p_holm=float(p), factor=int((corrected >= ALPHA).sum()))
         for contrast, p in zip(contrasts, corrected, strict=True)
     )

@@ -1,4 +1,13 @@
-"""`ratinglab compare`: read an experiment from MLflow, print its tables and write its report."""
+"""Compare an experiment's trials from MLflow, print the tables and write the report.
+
+usage: ratinglab compare [KEY=VALUE ...]
+
+  experiment=NAME  default: the experiment with the latest run
+  by=SETTING       what to compare; default: activation, or else the first setting that varies
+  metric=mae|rmse  default: mae
+  output=DIR       default: reports/NAME
+  plan=FILE        a JSON file whose "trials" lists the only trials to compare
+"""
 
 from pathlib import Path
 from typing import Literal

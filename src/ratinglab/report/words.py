@@ -10,6 +10,13 @@ from ratinglab.analysis.paired import Estimate
 from ratinglab.analysis.panels import Panel
 
 NONE = "–"
+PLAIN = {
+    "dropout.rate": "dropout rate",
+    "activation.dropout_kind": "dropout kind",
+    "activation.init": "initialisation",
+    "activation.l2": "dense-layer L2",
+    "optimizer.lr": "learning rate",
+}
 Writer = Callable[[float], str]
 
 
@@ -70,6 +77,11 @@ def listed(names: Iterable[str], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
+def confounds(keys: Iterable[str]) -> str:
+    """Settings in a sentence: "dropout rate and initialisation"."""
+    return listed(PLAIN.get(key, key) for key in keys)
+
+
 def group(name: str) -> str:
     return name or "(does not apply)"
 
@@ -83,7 +95,10 @@ def settings(cohort: Cohort) -> dict[str, str]:
     """Each trial as it would be typed: its values of all that varies in its cohort."""
     table = cohort.trials.settings
     usual = [key for key in ("model", "activation", "optimizer", "dropout") if key in table]
-    keys = [*(cohort.design.factors or usual), *([SEED] if table[SEED].nunique() > 1 else [])]
+    keys = [
+        *(cohort.design.factors or usual),
+        *([SEED] if len(cohort.trials.values(SEED)) > 1 else []),
+    ]
     return {
         trial: " ".join(f"{key}={value}" for key, value in zip(keys, row, strict=True) if value)
         for trial, row in zip(table.index, table[keys].to_numpy(), strict=True)

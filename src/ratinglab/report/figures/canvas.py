@@ -82,6 +82,7 @@ def series_style(position: int) -> dict[str, Any]:
     return {
         "color": COLOURS[position % len(COLOURS)],
         "marker": MARKERS[position % len(MARKERS)],
+        "fillstyle": "none" if position % 2 else "full",  # so that marks show through each other
         "linestyle": DASHES[position % len(DASHES)],
     }
 

@@ -94,7 +94,13 @@ def _series(
     for band in bands:
         axes.plot(means[means.index.isin(band)], **style, linewidth=1.2, markersize=0)
     axes.plot(
-        points["x"], points[metric], style["marker"], color=style["color"], markersize=4, alpha=0.85
+        points["x"],
+        points[metric],
+        style["marker"],
+        color=style["color"],
+        fillstyle=style["fillstyle"],
+        markersize=5,
+        alpha=0.85,
     )
     axes.plot([], [], **style, markersize=5, gid=clipped(words.group(name), 16))
     top, level = axes.get_xaxis_transform(), 0.985 - 0.035 * (rank % 6)

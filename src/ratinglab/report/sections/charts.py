@@ -63,6 +63,9 @@ def what_matters(cohort: Cohort) -> Section:
 def learning(cohort: Cohort) -> Section:
     found = ((panel, curves.curves_of(cohort, panel)) for panel in cohort.panels[:MOST_PANELS])
     rows = [(panel, some) for panel, some in found if some]
-    caption = f"The best trial of each {cohort.by}, on the first fold."
+    caption = (
+        f"The best trial of each {cohort.by}, on the first fold. "
+        "Training error is measured with dropout on."
+    )
     chart = Chart("learning-curves", "Learning curves", caption, partial(curves.draw, cohort, rows))
     return Section("Learning curves", [chart] if rows else [])

@@ -1,15 +1,11 @@
 """The opening of a report: what the numbers say, in sentences."""
 
-import math
-
 from ratinglab.analysis.cohorts import Cohort
-from ratinglab.analysis.contrasts import Contrast
-from ratinglab.analysis.paired import Estimate
-from ratinglab.analysis.panels import Panel
 from ratinglab.analysis.trials import best_trial
 from ratinglab.report import words
 from ratinglab.report.blocks import Finding, Section
-from ratinglab.report.sections.verdicts import confounded, prefix, verdict
+from ratinglab.report.sections.safety import safest
+from ratinglab.report.sections.verdicts import confounded, verdict
 
 
 def findings(cohort: Cohort) -> Section:
@@ -17,7 +13,7 @@ def findings(cohort: Cohort) -> Section:
         _best_setting(cohort),
         _matters_most(cohort),
         verdict(cohort),
-        _safest(cohort),
+        safest(cohort),
         confounded(cohort),
     ]
     return Section("Findings", [finding for finding in found if finding], "everywhere")
@@ -35,7 +31,7 @@ def _best_setting(cohort: Cohort) -> Finding | None:
     elif validated.any():
         points.append(
             f"It was chosen among {words.count(validated.sum(), 'trial')} by validation {name} "
-            f"({words.score(best[f'val_{metric}'])}), without a look at the scored rows."
+            f"({words.score(best[f'val_{metric}'])}), not by these scores."
         )
     else:
         points.append(
@@ -55,7 +51,7 @@ def _best_setting(cohort: Cohort) -> Finding | None:
 
 def _matters_most(cohort: Cohort) -> Finding | None:
     shares, question = cohort.shares, "What matters most"
-    if not cohort.design.factors:
+    if not cohort.design.factors or len(shares.table) == 1:  # nothing to set the factor against
         return None
     if shares.why_not:
         return Finding(
@@ -91,62 +87,3 @@ def _matters_most(cohort: Cohort) -> Finding | None:
     if lost := int((cohort.trials.runs["outcome"] == "diverged").sum()):
         points.append(f"This leaves out {words.count(lost, 'diverged trial')}.")
     return Finding(question, answer, points)
-
-
-def _safest(cohort: Cohort) -> Finding | None:
-    """The group whose worst trial is best. To diverge is worse than any score."""
-    question = f"Safest {cohort.by}"
-    panels = [panel for panel in cohort.panels if panel.best and len(panel.groups) > 1]
-    if not panels:
-        return None
-    if not (panels := [panel for panel in panels if panel.over == "trials"]):
-        reason = f"Each {cohort.by} has one finished trial at most. Sweep another setting too."
-        return Finding(question, "Cannot be told", [reason])
-    winners, points = [], []
-    for panel in panels:
-        groups = panel.groups[panel.groups["finished"] + panel.groups["diverged"] > 0]
-        if len(groups) < 2:
-            continue
-        groups = groups.assign(risk=groups["diverged"] / (groups["diverged"] + groups["finished"]))
-        safe, rival = groups.sort_values(["risk", "max"], kind="stable").index[:2]
-        tied = groups.loc[safe, ["risk", "max"]].equals(groups.loc[rival, ["risk", "max"]])
-        winners.append("A tie" if tied else safe)
-        points.append(
-            f"{prefix(cohort, panel)}{_worst(cohort, panel, safe)}; "
-            f"{_worst(cohort, panel, rival)}.{_spread(panel, safe, rival)}"
-        )
-    if not winners:
-        return None
-    contrasts = [contrast for panel in panels for contrast in panel.contrasts]
-    if any(contrast.unpaired or contrast.averaged for contrast in contrasts):
-        points.append("The groups were not all tried on the same settings, which can decide this.")
-    answer = winners[0] if len(set(winners)) == 1 else "It depends"
-    if len(set(winners)) == 1 and any(contrast.confounds for contrast in contrasts):
-        answer += ", as swept (confounded)"
-    return Finding(question, answer, points)
-
-
-def _worst(cohort: Cohort, panel: Panel, group: str) -> str:
-    if diverged := panel.groups["diverged"][group]:
-        return f"{group} diverged in {words.count(diverged, 'trial')}"
-    worst = words.score(panel.groups["max"][group])
-    return f"{group} has {cohort.metric.upper()} {worst} at worst"
-
-
-def _spread(panel: Panel, safe: str, rival: str) -> str:
-    def ratio(contrast: Contrast) -> Estimate:
-        value, low, high = contrast.variance_ratio
-        return (
-            Estimate(value, low, high)
-            if contrast.group == rival
-            else Estimate(1 / value, 1 / high, 1 / low)
-        )
-
-    contrast = next((c for c in panel.contrasts if {c.group, c.against} == {safe, rival}), None)
-    if contrast is None or math.isnan(contrast.variance_ratio.value):
-        return ""
-    text = f" Variance of {rival} over {safe}: {words.with_interval(ratio(contrast), words.ratio)}"
-    fair = panel.fairer(contrast)
-    if fair and not math.isnan(fair.variance_ratio.value):
-        text += f"; like for like, {words.with_interval(ratio(fair), words.ratio)}"
-    return text + "."

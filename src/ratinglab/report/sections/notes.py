@@ -48,14 +48,16 @@ def on_scores(cohort: Cohort, panels: list[Panel]) -> list[str]:
         )
     if keys := dict.fromkeys(confound.key for c in contrasts for confound in c.confounds):
         notes.append(
-            f"Confounded: the paired trials differ in {words.listed(keys)} as well as in "
+            f"Confounded: the paired trials differ in {words.confounds(keys)} as well as in "
             f"{cohort.by}, and p cannot tell these apart."
         )
     return notes
 
 
 def on_estimates(contrasts: list[Contrast]) -> list[str]:
-    notes = ["Intervals hold at 95% each, with no correction for the number of comparisons."]
+    notes = [
+        "Intervals are 95% each and uncorrected, so one can exclude 0 where Holm's p does not."
+    ]
     if any(contrast.pairs < ENOUGH_PAIRS for contrast in contrasts):
         notes.append(f"Fewer than {ENOUGH_PAIRS} pairs give no interval.")
     if any(contrast.unit in ("user", "fold") for contrast in contrasts):
@@ -69,7 +71,7 @@ def on_like_for_like(contrasts: list[Contrast]) -> list[str]:
     shared = dict.fromkeys(filter(None, map(words.agreement, contrasts)))
     notes = [f"Only trials with {text}; this says nothing of the others." for text in shared]
     if keys := dict.fromkeys(confound.key for c in contrasts for confound in c.confounds):
-        notes.append(f"† Still confounded with {words.listed(keys)}, on which no trials agree.")
+        notes.append(f"† Still confounded with {words.confounds(keys)}, on which no trials agree.")
     if any(contrast.unit == "user" for contrast in contrasts):
         notes.append(f"Paired by user. {UNITS['user']}")
     return notes + _too_few(contrasts)
@@ -82,7 +84,7 @@ def _too_few(contrasts: list[Contrast]) -> list[str]:
         pairs = words.count(untied, "pair" if untied == contrast.pairs else "untied pair")
         limit = words.p_value(smallest)
         if smallest < ALPHA:
-            limit += f", or {words.p_value(smallest * contrast.family)} after Holm's correction"
+            limit += f", or {words.p_value(smallest * contrast.factor)} after Holm's correction"
         notes.append(
             f"{pairs} cannot reach {ALPHA}: the smallest possible p is {limit}. "
             "That is no evidence that the groups are alike."

@@ -128,8 +128,8 @@ def _confound_table(cohort: Cohort) -> Table | None:
             rows = tuple(
                 (
                     c.key,
-                    words.listed(c.left),
-                    words.listed(c.right),
+                    words.listed(c.left, 4),
+                    words.listed(c.right, 4),
                     f"{c.pairs} of {contrast.matches}",
                 )
                 for c in contrast.confounds

@@ -38,17 +38,22 @@ def verdict(cohort: Cohort) -> Finding | None:
 
 def _answer(panels: list[Panel], contrasts: list[Contrast]) -> str:
     verdicts = {contrast.verdict for contrast in contrasts}
-    leaders = {panel.best for panel in panels}
     if verdicts == {"identical"}:
         return "No difference"
     if verdicts <= {"identical", "too few pairs"}:
         return "Too few pairs to tell"
     if "worse" not in verdicts or "better" in verdicts:
         return "No clear winner"
-    if len(leaders) > 1:
+    # A group is in the running wherever it is the best, or not clearly worse than the best.
+    running = [
+        {panel.best, *(c.group for c in panel.against_best.values() if c.verdict != "worse")}
+        for panel in panels
+    ]
+    leaders = set.intersection(*running)
+    if not leaders:
         return f"It depends on the {words.listed(panels[0].fixed)}"
-    answer = f"{leaders.pop()}{'' if verdicts == {'worse'} else ', not clearly against all'}"
-    return answer + (", as swept (confounded)" if any(c.confounds for c in contrasts) else "")
+    answer = " or ".join(name for name in panels[0].groups.index if name in leaders)
+    return answer + (", but confounded" if any(c.confounds for c in contrasts) else "")
 
 
 def _sentence(cohort: Cohort, panel: Panel) -> str:
@@ -58,14 +63,10 @@ def _sentence(cohort: Cohort, panel: Panel) -> str:
     clauses = []
     for (outcome, pairs), found in alike.items():
         names = words.listed(f"{c.group} ({words.signed(c.difference.value)})" for c in found)
-        p_values = [contrast.p_holm for contrast in found]
-        sign, p = ("≤", max(p_values)) if max(p_values) < ALPHA else ("≥", min(p_values))
-        evidence = f"Holm p {sign if len(set(p_values)) > 1 else '='} {words.p_value(p)}"
-        evidence = evidence.replace("= <", "< ")
-        if outcome == "too few pairs":
-            evidence = f"too few pairs to reach {ALPHA}"
-        clauses.append(f"{names} {VERDICTS[outcome][len(found) > 1]} on {pairs} ({evidence})")
-    return f"Against {panel.best}'s {cohort.metric.upper()}, {'; '.join(clauses)}."
+        phrase = VERDICTS[outcome][len(found) > 1]
+        clauses.append(f"{names} {phrase} on {pairs} ({_evidence(found)})")
+    mean = words.score(panel.groups["mean"][str(panel.best)])
+    return f"{panel.best} has a mean {cohort.metric.upper()} of {mean}; {'; '.join(clauses)}."
 
 
 def confounded(cohort: Cohort) -> Finding | None:
@@ -76,7 +77,7 @@ def confounded(cohort: Cohort) -> Finding | None:
         confound.key for panel in panels for c in panel.contrasts for confound in c.confounds
     )
     if not keys:
-        point = f"Paired trials differ in {cohort.by} and in no other recorded setting."
+        point = f"Paired trials differ in {cohort.by} and in no other setting that they share."
         return Finding("Confounds", "None found", [point])
     points = []
     remaining: dict[str, None] = {}
@@ -88,24 +89,31 @@ def confounded(cohort: Cohort) -> Finding | None:
             points.append(prefix(cohort, panel) + _change(swept, fair))
             remaining |= {confound.key: None for confound in fair.confounds}
     if remaining:
-        points.append(f"Even those trials differ in {words.listed(remaining)}.")
+        points.append(f"Even those trials differ in {words.confounds(remaining)}.")
     if not points:
         points.append(
             "No trials allow a like-for-like comparison with the best, so a difference may be due "
             f"to any of these. To find out, give every {cohort.by} the same values and sweep again."
         )
-    answer = f"{cohort.by} is confounded with {words.listed(keys)}"
+    answer = f"{cohort.by} is confounded with {words.confounds(keys)}"
     return Finding("Confounds", answer, points, warning=True)
 
 
 def _change(swept: Contrast, fair: Contrast) -> str:
-    before, after = swept.difference.value, fair.difference.value
-    if before * after < 0:
-        change = "changes sign"
-    else:
-        change = f"is {after / before:.0%} of it" if before else "appears"
+    before, after = (words.signed(contrast.difference.value) for contrast in (swept, fair))
     return (
-        f"As swept, {swept.group} minus {swept.against} is {words.signed(before)}. Like for like, "
-        f"with {words.agreement(fair) or 'fewer confounds'}, the gap {change}: "
-        f"{words.signed(after)} on {words.pairs(fair)} (Holm p {words.p_value(fair.p_holm)})."
+        f"{swept.group} minus {swept.against} is {before} as swept, and {after} like for like, "
+        f"on {words.pairs(fair)} with {words.agreement(fair) or 'fewer confounds'} "
+        f"({_evidence([fair])})."
     )
+
+
+def _evidence(alike: list[Contrast]) -> str:
+    """The weakest p-value behind a verdict that several contrasts share."""
+    if alike[0].verdict == "too few pairs":
+        return f"too few pairs to reach p < {ALPHA}"
+    p_values = {words.p_value(contrast.p_holm): contrast.p_holm for contrast in alike}
+    significant = alike[0].p_holm < ALPHA
+    shown = (max if significant else min)(p_values, key=p_values.__getitem__)
+    sign = "=" if len(p_values) == 1 else "≤" if significant else "≥"
+    return f"Holm p {sign} {shown}".replace("= <", "< ")
