@@ -27,7 +27,7 @@ def shape(rows):
 
 
 def generate(rows, seed=0):
-    """An Arrow table of exactly `rows` ratings, in random order: userId, movieId, rating, timestamp."""
+    """An Arrow table of `rows` ratings in random order: userId, movieId, rating, timestamp."""
     rng = np.random.default_rng(seed)
     n_users, n_items = shape(rows)
     user, item = np.divmod(_pairs(rng, rows, n_users, n_items), n_items)

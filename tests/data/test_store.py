@@ -14,7 +14,8 @@ from ratinglab.errors import UserError
 
 PREPARE = """
 from ratinglab.data.prepare import DatasetSettings, SplitSettings, Workspace, prepare
-print(prepare(DatasetSettings(name="file", path="ratings.csv"), SplitSettings(), Workspace()).folder)
+dataset = DatasetSettings(name="file", path="ratings.csv")
+print(prepare(dataset, SplitSettings(), Workspace()).folder)
 """
 
 

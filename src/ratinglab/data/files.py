@@ -80,7 +80,8 @@ def reading(name: str) -> Iterator[None]:
     try:
         yield
     except _UNREADABLE as error:
-        raise UserError(f"cannot read {name}: {getattr(error, 'strerror', '') or error}") from None
+        cause = getattr(error, "strerror", "") or str(error).partition("\n")[0]
+        raise UserError(f"cannot read {name}: {cause}") from None
 
 
 def check_size(name: str, *, size: int = 0, rows: int = 0) -> None:

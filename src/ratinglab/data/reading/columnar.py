@@ -29,13 +29,14 @@ def read_parquet(file: File, fields: Fields, options: ReadSettings) -> Table:
             batches, size = [], 0
             for batch in parquet.iter_batches(columns=list(wanted.values()), use_threads=False):
                 check_size(file.name, size=(size := size + batch.nbytes))
+                batch.validate(full=True)  # a damaged file may hold text that is not UTF-8
                 batches.append(batch)
         schema = pa.schema(parquet.schema_arrow.field(name) for name in wanted.values())
         cells = {
             field: pa.chunked_array([batch[name] for batch in batches], schema.field(name).type)
             for field, name in wanted.items()
         }
-    except (pa.ArrowException, KeyError) as error:
+    except (pa.ArrowException, KeyError, UnicodeError) as error:
         raise UserError(
             f"cannot read {file.name} as Parquet: {str(error).splitlines()[0]}"
         ) from None

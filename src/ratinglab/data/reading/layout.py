@@ -15,7 +15,7 @@ HEAD = 200  # rows that a layout is told from
 Record = tuple[int, list[str]]  # a line or row number, counted from 1, and its cells
 
 _ROW_OF_DATA = re.compile(r"[\w.-]+\s*(::|[,;|\t])\s*[\w.-]+\s*\1\s*-?\d.*|[\d.]+( +-?[\d.]+){2,}")
-_DATE_OR_TIME = re.compile(r".*\d{1,4}[-/.: ,]+\w+[-/.: ,]+\d.*")
+_DATE_OR_TIME = re.compile(r".*\d{1,4}[-/.:,\s]+\w+[-/.:,\s]+\d.*")
 
 
 @dataclass(frozen=True)

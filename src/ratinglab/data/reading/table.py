@@ -1,8 +1,10 @@
 """The wanted columns of a file, still as cells, with a way back to the line of each."""
 
-from collections.abc import Iterable, Sequence
+from array import array
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
@@ -68,7 +70,7 @@ class Table:
     form: str
     layout: Layout
     cells: dict[str, pa.ChunkedArray]
-    numbers: Sequence[int] | NDArray[np.int64]
+    numbers: Sequence[int]
     unit: str = "row"
 
     def __len__(self) -> int:
@@ -95,23 +97,25 @@ class Table:
         return f"Read {self.name} ({', '.join(filter(None, notes))}): {self.columns_taken()}"
 
 
-def collect(name: str, form: str, unit: str, layout: Layout, records: Iterable[Record]) -> Table:
+def collect(name: str, form: str, unit: str, layout: Layout, records: Iterator[Record]) -> Table:
     """Gather a table from rows of text, holding only a batch of them as Python objects."""
-    chunks: dict[str, list[pa.Array]] = {field: [] for field in layout.columns}
     positions = list(layout.columns.values())
-    picked = (
-        (number, *[cells[at] if at < len(cells) else "" for at in positions])
-        for number, cells in records
-    )
-    numbers = [np.empty(0, np.int64)]
-    while batch := list(islice(picked, 20_000)):
-        lines, *columns = zip(*batch, strict=True)
-        numbers.append(np.array(lines))
-        check_size(name, rows=lines[-1] - layout.first)
-        for chunk, column in zip(chunks.values(), columns, strict=True):
-            chunk.append(pa.array(column, pa.string()))
-    cells = {field: pa.chunked_array(chunk, pa.string()) for field, chunk in chunks.items()}
-    return Table(name, form, layout, cells, np.concatenate(numbers), unit)
+    pick, padding = itemgetter(*positions), [""] * (max(positions) + 1)
+    batches, numbers = [], array("q")
+    while True:
+        flat: list[str] = []  # not a tuple for each row, which would keep the collector busy
+        for number, cells in islice(records, 50_000):
+            numbers.append(number)
+            flat += pick(cells if len(cells) >= len(padding) else cells + padding)
+        if not flat:
+            break
+        check_size(name, rows=len(numbers))
+        batches.append([pa.array(flat[at :: len(positions)]) for at in range(len(positions))])
+    columns = {
+        field: pa.chunked_array([batch[at] for batch in batches], pa.string())
+        for at, field in enumerate(layout.columns)
+    }
+    return Table(name, form, layout, columns, numbers, unit)
 
 
 def as_text(cells: pa.Array) -> pa.Array:

@@ -1,5 +1,6 @@
 """Times, of which only the order matters: any numbers, or dates in the usual spellings."""
 
+import re
 import warnings
 
 import numpy as np
@@ -95,12 +96,22 @@ def _dates(dates: "pd.Series[str]", day_first: bool, options: ReadSettings) -> T
         for group, order in ((year_first, False), (~year_first, day_first)):
             if not (left := group & np.isnan(times)).any():
                 continue
-            form = guess_datetime_format(dates[left].iloc[-1], dayfirst=order)
-            if form and ("%m" not in form or (form.find("%d") < form.find("%m")) == order):
+            if form := _common_format(dates[left], order):
                 times[left] = _seconds(dates[left], form, order)
             left &= np.isnan(times) & dates.str.contains(r"\d[^\d:]+\d").to_numpy(bool)
             times[left] = _seconds(dates[left], "mixed", order)  # one at a time, and slow
     return times
+
+
+def _common_format(dates: "pd.Series[str]", day_first: bool) -> str | None:
+    """A format that reads many dates at once. pandas can guess one only from some of them."""
+    for date in dates.iloc[:: len(dates) // 20 + 1]:
+        long = re.sub(r"^(\d\d?[-/.]\w+[-/.])(\d\d)\b", r"\g<1>20\2", date)  # it never guesses %y
+        form = guess_datetime_format(long, dayfirst=day_first)
+        if form and ("%m" not in form or (form.find("%d") < form.find("%m")) == day_first):
+            form = form if long == date else form.replace("%Y", "%y")
+            return form.replace("%H", "%I") if "%p" in form else form
+    return None
 
 
 def _seconds(dates: "pd.Series[str]", form: str, day_first: bool) -> Times:
