@@ -4,17 +4,28 @@ import json
 import statistics
 import subprocess
 import time
+import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import yaml
+
 from ratinglab.sweep.identity import Job, model_code, training_code
 from ratinglab.tracking.record import Input, Record
-from ratinglab.tracking.schema import CURVES, FORMAT, Outcome, Tag, curve_key, fold_key
+from ratinglab.tracking.schema import CURVES, FORMAT, Artifact, Outcome, Tag, curve_key, fold_key
 from ratinglab.training.results import FoldResult
 
 _AVERAGED = ("mae", "rmse", "val_mae", "val_rmse", "l2_loss", "best_epoch")
-_SUMMED = ("seconds", "scored", "cold")
+_SUMMED = ("seconds", "compile_seconds", "scored", "cold")
+
+
+@dataclass(frozen=True)
+class Finalist(Job):
+    """A job that a search chose. `validation` stands in where the model has no such scores."""
+
+    search: str
+    validation: Mapping[str, float]
 
 
 @dataclass
@@ -37,6 +48,8 @@ class TrialResult:
         for fold, result in sorted(self.folds.items()):
             if result.diverged:
                 return Outcome.DIVERGED, f"fold {fold}: {result.diverged}"
+            if result.pruned:
+                return Outcome.PRUNED, f"behind after epoch {len(result.history)}"
         return Outcome.FINISHED, None
 
     def record(self, shared_tags: Mapping[str, str]) -> Record:
@@ -57,7 +70,10 @@ class TrialResult:
             Tag.DATA_SUMMARY: "\n".join(data.summary),
         }
         ended = int(time.time() * 1000)
-        metrics = self._metrics() if outcome == Outcome.FINISHED else {}
+        metrics = self._metrics() if outcome in (Outcome.FINISHED, Outcome.PRUNED) else {}
+        if isinstance(self.job, Finalist):
+            tags[Tag.FINALIST] = self.job.search
+            metrics = metrics and {**self.job.validation, **metrics}
         source, split = data.source, f"{data.name} {trial.split.name}"
         return Record(
             name=trial.name(),
@@ -83,9 +99,18 @@ class TrialResult:
             ],
         )
 
+    def describe_in(self, folder: Path) -> None:
+        """Write the artifacts that every run has: its settings, and any traceback."""
+        config = yaml.safe_dump(self.job.trial.config(), allow_unicode=True, sort_keys=False)
+        (folder / Artifact.CONFIG).write_text(config, encoding="utf-8")
+        if self.errors:
+            trace = traceback.format_exception(self.errors[min(self.errors)])
+            (folder / Artifact.TRACEBACK).write_text("".join(trace), encoding="utf-8")
+
     def _metrics(self) -> dict[str, float]:
         scores = {fold: result.scores for fold, result in sorted(self.folds.items())}
-        metrics = {key: sum(each[key] for each in scores.values()) for key in _SUMMED}
+        summed = [key for key in _SUMMED if key in scores[1]]
+        metrics = {key: sum(each[key] for each in scores.values()) for key in summed}
         for key in _AVERAGED:
             values = {
                 fold_key(key, fold): each[key] for fold, each in scores.items() if key in each

@@ -10,10 +10,14 @@ Adam or an activation under `bias`, is absent.
 Metrics, of finished trials only: `mae` and `rmse` (means over folds), `mae_std` and `rmse_std`
 (with two folds or more), `val_mae` and `val_rmse` (where there is a validation part), `seconds`,
 and for each fold `mae_fold_1`, `rmse_fold_1`, `val_mae_fold_1`, `val_rmse_fold_1` and
-`best_epoch_fold_1`. Curves are kept for diverged trials too.
+`best_epoch_fold_1`. Models trained by gradient descent add `l2_loss`. Curves are kept for diverged
+trials too.
 
-A run counts only once its status is FINISHED (outcome finished) or FAILED (diverged or failed).
-The status is written last, so any other run is one whose writing was interrupted.
+A run with the tag SEARCH is one step of a search, not a scored trial: it has validation scores,
+also if it was pruned, and never a test score. A search's finalists are ordinary trials.
+
+A run counts only once its status is FINISHED (outcome finished or pruned) or FAILED (diverged or
+failed). The status is written last, so any other run is one whose writing was interrupted.
 """
 
 from enum import StrEnum
@@ -34,6 +38,10 @@ class Tag(StrEnum):
     CHOSEN = "ratinglab.chosen"  # JSON list of the keys that a command line or study set
     COMMAND = "ratinglab.command"  # the command that ran the sweep, quoted for a shell
     DATA_SUMMARY = "ratinglab.data_summary"  # how the file was read, as printed before training
+    SEARCH = "ratinglab.search"  # digest of everything that decides a search, except its budget
+    SEARCH_DEFINITION = "ratinglab.search_definition"  # JSON, with a format version of its own
+    SEARCH_STEP = "ratinglab.search_step"  # JSON: the trial's number and its searched values
+    FINALIST = "ratinglab.finalist"  # on an ordinary trial: the search that had it scored
     COMMIT = "mlflow.source.git.commit"
 
 
@@ -41,6 +49,7 @@ class Outcome(StrEnum):
     FINISHED = "finished"
     DIVERGED = "diverged"
     FAILED = "failed"
+    PRUNED = "pruned"  # only in a search
 
 
 class Artifact(StrEnum):
@@ -58,6 +67,8 @@ class Artifact(StrEnum):
 # {"format", "command", "started" (ms), "data", "split", "code",
 #  "trials": [{"trial", "name", "params"}]}. A planned trial without a run is missing.
 PLANS = "plans"
+# How the command of a plan starts if the plan lists a search's finalists, which are no grid.
+TUNE = "ratinglab tune"
 
 # Per-epoch series. "monitored" is the part that picks the stopping epoch: the validation part
 # under `heldout`, the scored fold under `paper`. Models that have no epochs have no curves.

@@ -44,3 +44,4 @@ class FoldResult:
     # [3, users + items]: scored ratings, and the sums of their absolute and squared errors.
     error_sums: NDArray[np.float64] | None = None
     diverged: str | None = None
+    pruned: bool = False  # a search gave it up early

@@ -1,0 +1,5 @@
+defaults:
+  - single
+  - _self_
+
+model.depth: [1, 2]

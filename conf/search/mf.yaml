@@ -1,0 +1,8 @@
+# A list is a choice, {low, high} a range, and any other value is fixed.
+optimizer.lr: {low: 1.0e-3, high: 0.05, log: true}
+train.epochs: {low: 10, high: 15}
+train.batch_size: [256, 1024]
+train.clip: {low: 0.05, high: 5, log: true}
+model.embedding: [32, 64, 128]
+train.l2: {low: 3.0e-3, high: 0.3, log: true}
+dropout: {low: 0, high: 0.5}
