@@ -4,12 +4,14 @@ import json
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ratinglab.data.prepared import Role
+from ratinglab.data.sieve import _sort_stably
 
 CONF = Path(__file__).parents[2] / "conf"
 
@@ -220,6 +222,14 @@ def test_anime_drops_the_unrated_then_rare_items_then_rare_users_once_each(desk)
 )
 def test_a_bad_file_gets_one_line_that_names_the_cause(desk, content, settings, message):
     assert message in desk.refusal(content, **settings)
+
+
+@pytest.mark.parametrize("largest", [9, 2**54, 2**62])
+def test_pairs_sort_stably_whether_or_not_they_fit_one_word(largest):
+    keys = np.random.default_rng(0).choice([-1, 0, 5, largest - 1], 300)
+    before = keys.tolist()
+    assert _sort_stably(keys).tolist() == sorted(range(300), key=before.__getitem__)
+    assert keys.tolist() == sorted(before)
 
 
 ROW = st.tuples(

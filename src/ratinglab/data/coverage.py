@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ratinglab.data.prepared import Role
-from ratinglab.data.rows import Rows
+from ratinglab.data.rows import Indices, Rows
 from ratinglab.data.settings import SplitSettings
 from ratinglab.errors import UserError
 
@@ -37,10 +37,10 @@ def describe_split(
                     f"{len(rows):,} ratings by {rows.n_users:,} users leave the "
                     f"{role.name.lower()} part empty; change {keys}= or split.validation="
                 )
-        train, test = fold == Role.TRAIN.value, np.flatnonzero(fold == Role.TEST.value)
-        new_user = (np.bincount(rows.user[train], minlength=rows.n_users) == 0)[rows.user[test]]
-        new_item = (np.bincount(rows.item[train], minlength=rows.n_items) == 0)[rows.item[test]]
-        times_scored += np.bincount(rows.user[test], minlength=rows.n_users) > 0
+        test, trained = rows[np.flatnonzero(fold == Role.TEST.value)], fold == Role.TRAIN.value
+        new_user = ~_seen(rows.user[trained], rows.n_users)[test.user]
+        new_item = ~_seen(rows.item[trained], rows.n_items)[test.item]
+        times_scored += _seen(test.user, rows.n_users)
         scored += len(test)
         cold_user += int(new_user.sum())
         cold_item += int(new_item.sum())
@@ -51,10 +51,10 @@ def describe_split(
         lines = [f"Split: {split.folds} folds within each user, seed {split.seed}"]
         fate = f"fewer than {split.folds} ratings, so are scored in only some folds"
     else:
-        train_, validation, test_ = np.bincount(roles[0])
+        training, validation, _ = np.bincount(roles[0])
         how = "by time" if split.name == "temporal" else "at random"
         lines = [
-            f"Split: {train_:,} training, {validation:,} validation and {test_:,} test ratings, "
+            f"Split: {training:,} training, {validation:,} validation and {scored:,} test ratings, "
             f"{how} within each user, seed {split.seed}"
         ]
         fate = "too few ratings for a test part, so are not scored"
@@ -73,3 +73,9 @@ def describe_split(
         "cold_item_scored": cold_item,
     }
     return lines, counts
+
+
+def _seen(codes: Indices, total: int) -> NDArray[np.bool_]:
+    seen = np.zeros(total, bool)
+    seen[codes] = True
+    return seen

@@ -76,13 +76,14 @@ class Sieve:
 
     def one_for_each_pair(self, rating: Floats, *, by_time: bool = False) -> NDArray[np.intp]:
         """Keep each pair's latest rating, or else its last. Returns the rows, in order of pair."""
-        rows = np.flatnonzero(self.kept)
-        pair = np.zeros(len(rows), np.int64)
+        pair = np.zeros(len(self.kept), np.int64)
         for column in self.ids.values():
             pair *= len(column.values)
-            pair += column.codes[rows]
-        order = _stable_order(pair)
-        rows, pair = rows[order], pair[order]
+            pair += column.codes
+        pair[~self.kept] = -1
+        rows = _sort_stably(pair)
+        gone = len(rows) - np.count_nonzero(self.kept)
+        rows, pair = rows[gone:], pair[gone:]
         replaced = np.append(pair[:-1] == pair[1:], False)[: len(rows)]
         if "time" in self.table.cells and replaced.any():
             rivals = replaced | np.roll(replaced, 1)
@@ -92,7 +93,7 @@ class Sieve:
                 times = np.nan_to_num(times, nan=-np.inf)
                 rows[rivals] = rows[rivals][np.lexsort((times, pair[rivals]))]
         self.drop(Reason.REPEATED, rows[replaced])
-        return np.asarray(rows[~replaced])
+        return rows[~replaced] if replaced.any() else rows
 
     def account(self) -> str:
         """Rows read = rows kept + rows dropped, by reason."""
@@ -115,13 +116,18 @@ class Sieve:
                     self.drop(Reason.NOT_DATA, np.array([last]))
 
 
-def _stable_order(keys: NDArray[np.int64]) -> NDArray[np.intp]:
-    """A stable argsort. Where key and position fit in one word, a plain sort is far quicker."""
+def _sort_stably(keys: NDArray[np.int64]) -> NDArray[np.intp]:
+    """Sort `keys` in place, and return where each came from."""
     bits = len(keys).bit_length()
     if int(keys.max(initial=0)).bit_length() + bits > 63:
-        return np.argsort(keys, kind="stable")
-    packed = keys << bits
-    packed |= np.arange(len(keys))
-    packed.sort()
-    packed &= (1 << bits) - 1
-    return packed
+        order = np.argsort(keys, kind="stable")
+        keys.sort()
+        return order
+    # Key and position fit in one word, and a plain sort is several times quicker than an argsort.
+    order = np.arange(len(keys))
+    keys <<= bits
+    keys |= order
+    keys.sort()
+    np.bitwise_and(keys, (1 << bits) - 1, out=order)
+    keys >>= bits
+    return order

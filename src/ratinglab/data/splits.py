@@ -52,7 +52,7 @@ def _ring_order(
     """Row numbers, user by user: shuffled, then latest first if there are times."""
     key = bits.random_raw(len(user))
     key >>= np.uint64(32)
-    key |= user.astype(np.uint64) << np.uint64(32)
+    key |= np.left_shift(user, 32, dtype=np.uint64, casting="unsafe")
     order = np.argsort(key, kind="stable")
     if time is not None:
         rank = np.unique(time, return_inverse=True)[1]
