@@ -7,6 +7,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 run: .venv/installed
 	@test -e .git || .venv/bin/python -m dvc config --local core.no_scm true
+	@test -d data || rm -f .ratinglab/fetched.json
 	.venv/bin/python -m dvc repro
 
 test: lint

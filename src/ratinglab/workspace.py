@@ -3,6 +3,10 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+PACKAGE = Path(__file__).parent
+# A wheel carries conf/ inside the package; a clone keeps it at the top.
+SHIPPED = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parents[1] / "conf"
+
 
 @dataclass(frozen=True)
 class Workspace:

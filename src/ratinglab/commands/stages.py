@@ -1,6 +1,7 @@
 """The stages of dvc.yaml: `python -m ratinglab.commands.stages fetch|split|sweep|compare`."""
 
 import json
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ from ratinglab.cli import guarded
 from ratinglab.commands.train import exit_status, train
 from ratinglab.config.grid import TEXT_KEYS, plan_sweep
 from ratinglab.config.overrides import parse_overrides
+from ratinglab.data import sources
 from ratinglab.errors import UserError
 from ratinglab.sweep.launch import prepare_jobs
 from ratinglab.sweep.progress import Progress
@@ -21,13 +23,14 @@ from ratinglab.workspace import Workspace
 
 
 def fetch(workspace: Workspace) -> int:
-    from ratinglab.data import sources
-
-    datasets = {trial.dataset.name: trial.dataset for trial in _planned(workspace).trials}
-    for dataset in datasets.values():
+    datasets = {trial.dataset for trial in _planned(workspace).trials}
+    for dataset in datasets:
+        for path in filter(None, {dataset.path, dataset.titles} - {"none"}):
+            # DVC watches only data/, so a change anywhere else would leave stale results standing.
+            if not Path(os.path.normpath(workspace.root / path)).is_relative_to(workspace.data):
+                raise UserError(f"DVC versions only what is in data/; move or link {path} there")
         sources.fetch(dataset, workspace, print)
-    workspace.data.mkdir(exist_ok=True)
-    _write(workspace.state / "fetched.json", sorted(datasets))
+    _write(workspace.state / "fetched.json", sorted({dataset.name for dataset in datasets}))
     return 0
 
 
@@ -37,6 +40,8 @@ def split(workspace: Workspace) -> int:
 
 
 def sweep(workspace: Workspace) -> int:
+    from ratinglab.tracking.database import create_database
+
     planned = _planned(workspace)
     summaries = train(planned, workspace)
     receipt = {
@@ -46,8 +51,6 @@ def sweep(workspace: Workspace) -> int:
         "runs": [summary.run_id for summary in summaries],
     }
     _write(workspace.state / "receipt.json", receipt)
-    from ratinglab.tracking.database import create_database
-
     create_database(workspace)  # dvc.yaml names it, even when the runs go to a server.
     return exit_status(summaries)
 

@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, cast
 
 import hydra
@@ -18,11 +17,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from ratinglab.errors import UserError
 from ratinglab.settings import unknown
-from ratinglab.workspace import Workspace
-
-_PACKAGE = Path(__file__).parents[1]
-# A wheel carries conf/ inside the package; a clone keeps it at the top.
-SHIPPED = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
+from ratinglab.workspace import SHIPPED, Workspace
 
 
 class ShippedConfigs(SearchPathPlugin):

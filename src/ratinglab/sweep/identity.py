@@ -10,8 +10,7 @@ from ratinglab.data.prepared import Prepared
 from ratinglab.digest import digest_of
 from ratinglab.models.base import Model
 from ratinglab.sweep.trial import Trial
-
-_PACKAGE = Path(__file__).parents[1]
+from ratinglab.workspace import PACKAGE
 
 
 @dataclass(frozen=True)
@@ -33,19 +32,24 @@ class Job:
 @cache
 def training_code() -> str:
     """A digest of the engine and the shipped models."""
-    files = [file for name in ("models", "training") for file in (_PACKAGE / name).rglob("*.py")]
+    files = [file for name in ("models", "training") for file in (PACKAGE / name).rglob("*.py")]
     return digest_of(*(file.read_text(encoding="utf-8") for file in sorted(files)))
 
 
 @cache
 def model_code(model: type[Model]) -> str | None:
     """A digest of a user's own model; None for a shipped one, which `training_code` covers."""
-    own = [
-        _source(kind)
+    own = own_classes(model)
+    return digest_of(*map(_source, own)) if own else None
+
+
+def own_classes(model: type[Model]) -> list[type[Model]]:
+    """The classes in a model's ancestry that a user wrote."""
+    return [
+        kind
         for kind in model.__mro__
         if issubclass(kind, Model) and not kind.__module__.startswith("ratinglab.")
     ]
-    return digest_of(*own) if own else None
 
 
 def _source(kind: type) -> bytes:

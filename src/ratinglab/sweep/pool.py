@@ -4,15 +4,19 @@ import os
 import queue
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
 from ratinglab.environment import import_tensorflow
 from ratinglab.sweep import worker
 from ratinglab.workspace import Workspace
+
+if TYPE_CHECKING:
+    from ratinglab.sweep.identity import Job
+    from ratinglab.training.results import FoldResult
 
 T = TypeVar("T")
 
@@ -41,6 +45,16 @@ class Pool:
         self._idle: queue.SimpleQueue[ProcessPoolExecutor] = queue.SimpleQueue()
         self._idle.put(self._start())
         self._feeders: ThreadPoolExecutor | None = None
+
+    def size_for(self, jobs: "Sequence[Job]", asked: int | None) -> int:
+        """Set `size` to `asked`, or else to what cores and memory allow."""
+        from ratinglab.sweep.capacity import count_workers
+
+        self.size = count_workers(jobs, asked)
+        return self.size
+
+    def fit_fold(self, job: "Job", fold: int) -> "Future[FoldResult]":
+        return self.submit(worker.run_fold, job.trial.recipe, job.data.folder, fold)
 
     def submit(self, task: Callable[..., T], *arguments: Any) -> Future[T]:
         if self._feeders is None:

@@ -7,13 +7,12 @@ from functools import partial
 
 from ratinglab.digest import digest_of
 from ratinglab.sweep.artifacts import write_artifacts
-from ratinglab.sweep.capacity import count_workers
+from ratinglab.sweep.cluster import Cluster
 from ratinglab.sweep.identity import Job, training_code
 from ratinglab.sweep.pool import Pool
 from ratinglab.sweep.progress import Progress
 from ratinglab.sweep.result import TrialResult, command_tags
 from ratinglab.sweep.trial import Sweep
-from ratinglab.sweep.worker import run_fold
 from ratinglab.tracking.outbox import Outbox
 from ratinglab.tracking.record import Summary
 from ratinglab.tracking.schema import FORMAT
@@ -23,7 +22,11 @@ from ratinglab.workspace import Workspace
 
 
 def run_jobs(
-    sweep: Sweep, jobs: Sequence[Job], pool: Pool, workspace: Workspace, progress: Progress
+    sweep: Sweep,
+    jobs: Sequence[Job],
+    pool: Pool | Cluster,
+    workspace: Workspace,
+    progress: Progress,
 ) -> list[Summary]:
     """How each job ended, in order, whether it ran now or earlier."""
     store = Store.open(workspace, create=True)
@@ -44,9 +47,8 @@ def run_jobs(
             f"{len(missing)} left to run (rerun=true trains all again)."
         )
     if missing:
-        pool.size = count_workers(missing, sweep.workers)
         tags = command_tags(sweep.command, workspace.root)
-        with progress.running(missing, pool.size):
+        with progress.running(missing, pool.size_for(missing, sweep.workers)):
             for result in _results(missing, pool, progress):
                 summary = outbox.send(result.record(tags), partial(write_artifacts, result))
                 done[summary.trial] = summary
@@ -62,16 +64,15 @@ def run_jobs(
     return [done[job.identity] for job in jobs]
 
 
-def _results(jobs: Sequence[Job], pool: Pool, progress: Progress) -> Iterator[TrialResult]:
+def _results(
+    jobs: Sequence[Job], pool: Pool | Cluster, progress: Progress
+) -> Iterator[TrialResult]:
     """Folds are the unit of work, so that even one trial uses every worker."""
     pending = {}
     for job in jobs:
         result = TrialResult(job)
         for fold in range(job.data.folds):
-            pending[pool.submit(run_fold, job.trial.recipe, job.data.folder, fold)] = (
-                result,
-                fold + 1,
-            )
+            pending[pool.fit_fold(job, fold)] = result, fold + 1
     for future in as_completed(pending):
         result, fold = pending.pop(future)
         if error := future.exception():

@@ -66,6 +66,7 @@ class Sweep:
     experiment: str = "default"
     workers: int | None = None
     rerun: bool = False
+    ray_address: str | None = None  # HOST:PORT or "auto"; None trains on this machine
     command: str = ""
     notices: list[str] = field(default_factory=list)
 

@@ -25,8 +25,8 @@ def write_run(store: Store, experiment: Experiment, record: Record, artifacts: P
             client.log_inputs(run_id, [_dataset_input(each) for each in record.inputs])
         if artifacts:
             client.log_artifacts(run_id, str(artifacts))
-        finished = record.tags[Tag.OUTCOME] == Outcome.FINISHED
-        client.set_terminated(run_id, "FINISHED" if finished else "FAILED", when)
+        spoilt = record.tags[Tag.OUTCOME] in (Outcome.DIVERGED, Outcome.FAILED)
+        client.set_terminated(run_id, "FAILED" if spoilt else "FINISHED", when)
     return run_id
 
 
