@@ -1,11 +1,9 @@
 """The files that go with a trial's run."""
 
-import traceback
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -17,13 +15,9 @@ _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#
 
 
 def write_artifacts(result: TrialResult, folder: Path) -> None:
-    config = yaml.safe_dump(result.job.trial.config(), allow_unicode=True, sort_keys=False)
-    (folder / Artifact.CONFIG).write_text(config, encoding="utf-8")
+    result.describe_in(folder)
     if any(fold.history for fold in result.folds.values()):
         _learning_curves(result).savefig(folder / Artifact.CURVES)
-    if result.errors:
-        trace = traceback.format_exception(result.errors[min(result.errors)])
-        (folder / Artifact.TRACEBACK).write_text("".join(trace), encoding="utf-8")
     if result.verdict()[0] == Outcome.FINISHED:
         folds = [{"fold": fold, **each.scores} for fold, each in sorted(result.folds.items())]
         pd.DataFrame(folds).to_csv(folder / Artifact.FOLDS, index=False)

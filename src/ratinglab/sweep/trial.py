@@ -39,7 +39,7 @@ class Trial:
 
     def params(self) -> dict[str, str]:
         """The same, under the keys that users type."""
-        return {key: str(value) for key, value in flattened(self.config())}
+        return {key: _typed(value) for key, value in flattened(self.config())}
 
     def name(self) -> str:
         """Such as `double selu adam dropout=low lr=0.002`."""
@@ -78,3 +78,7 @@ def flattened(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
             yield from flattened(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}".removesuffix(".name"), value
+
+
+def _typed(value: Any) -> str:
+    return f"[{','.join(map(_typed, value))}]" if isinstance(value, list) else str(value)
