@@ -46,7 +46,7 @@ def test_a_confounded_win_is_called_one_beside_its_p_value():
     text = printed(comparison, width=40)  # too narrow for the table, which must not be cut
     assert f"{relu['variance']:.2e} {relu['p_value']:.2e} {relu['p_holm']:.2e} confounded" in text
     assert "Paired by setting: 48 pairs. The settings of a grid are not independent" in text
-    assert "like for like, on 16 settings with dropout.rate=0.0" in text
+    assert "like for like, over 16 settings with dropout.rate=0.0" in text
 
 
 def test_the_best_need_not_be_the_safest():
@@ -70,6 +70,13 @@ def test_a_group_that_diverged_is_not_the_safest_and_the_loss_is_told():
     assert answers(comparison)["Safest activation"] == "elu"
     assert answers(comparison)["Incomplete"] == "15 trials finished, 3 diverged"
     assert "best, 3 diverged" in printed(comparison)
+
+
+def test_the_best_setting_names_the_value_that_did_not_diverge():
+    typed = grid({"optimizer": ["sgd"], "optimizer.lr": [0.01, 1000]})
+    comparison = compared(sweep(typed, lambda s: "diverged" if s["optimizer.lr"] == "1000" else 0))
+    assert answers(comparison)["Best setting"] == "optimizer.lr=0.01"
+    assert "1000 0 – – – – – – 1 diverged" in printed(comparison)
 
 
 def test_noise_seldom_makes_a_winner():
@@ -106,7 +113,7 @@ def test_three_trials_say_what_they_cannot_show():
         grid({"activation": ACTIVATIONS}), lambda s: 0.05 * (s["activation"] == "selu"), 1e-5
     )
     comparison = compared(trials, users=user_errors(trials))
-    assert answers(comparison)["Best activation"] == "relu or elu, but confounded"
+    assert answers(comparison)["Best activation"] == "relu or elu on this seed, but confounded"
     assert answers(comparison)["Safest activation"] == "Cannot be told"
     text = printed(comparison)
     assert "with the variance over folds" in text

@@ -18,7 +18,8 @@ class Cohort:
     """Comparable trials and all that is computed from them. Nothing is pooled across cohorts.
 
     `identity` holds `dataset`, `protocol` and the DIGESTS; `label` names as much of it as tells
-    this cohort from the others. `best` is a trial, or None if none finished.
+    this cohort from the others. `design` covers diverged and failed trials too. `best` is a
+    trial, or None if none finished.
     """
 
     identity: dict[str, str]
@@ -42,8 +43,9 @@ def cohorts_of(trials: Trials, by: str | None, metric: Metric) -> tuple[Cohort, 
     for _, identity in known.sort_values(list(known.columns)).iterrows():
         members = _tell_models_apart(trials.where((identities == identity).all(axis="columns")))
         finished = members.finished
-        design = design_of(finished)
-        key = by or _default_by(members if not len(finished) else finished, design)
+        tried = members.where(members.runs["outcome"] != "missing")
+        design, scored = design_of(tried), design_of(finished)
+        key = by or _default_by(tried, design)
         cohorts.append(
             Cohort(
                 identity={str(name): value for name, value in identity.items()},
@@ -52,8 +54,8 @@ def cohorts_of(trials: Trials, by: str | None, metric: Metric) -> tuple[Cohort, 
                 metric=metric,
                 by=key,
                 design=design,
-                panels=panels_of(members, key, design, metric),
-                shares=variance_shares(finished, design, metric),
+                panels=panels_of(members, key, scored, metric),
+                shares=variance_shares(finished, scored, metric),
                 best=best_trial(finished.runs, metric) if len(finished) else None,
             )
         )

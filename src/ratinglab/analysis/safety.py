@@ -10,11 +10,14 @@ from ratinglab.analysis.trials import Metric
 
 
 class Safety(NamedTuple):
-    """The two safest groups, and whether more than the noise between folds separates them."""
+    """The two safest groups, and whether their gap is within the noise between folds.
+
+    `within_noise` is None where a single scored part gives no measure of the noise.
+    """
 
     safest: str
     next: str
-    clear: bool
+    within_noise: bool | None
 
 
 def safety_of(panel: Panel, metric: Metric) -> Safety | None:
@@ -26,12 +29,11 @@ def safety_of(panel: Panel, metric: Metric) -> Safety | None:
     ranked = groups.sort_values(["risk", "max"], kind="stable")
     first, second = ranked.index[:2]
     if ranked["risk"][first] < ranked["risk"][second]:
-        return Safety(first, second, True)
+        return Safety(first, second, False)
     worst = (panel.members(group).finished.runs[metric].idxmax() for group in (first, second))
     ours, theirs = (panel.trials.folds.loc[[trial], metric].to_numpy() for trial in worst)
     gaps = theirs - ours
-    folds = len(gaps)
-    noise = (
-        stats.t.ppf(1 - ALPHA / 2, folds - 1) * gaps.std(ddof=1) / folds**0.5 if folds > 1 else 0
-    )
-    return Safety(first, second, bool(gaps.mean() > noise))
+    if len(gaps) == 1:
+        return Safety(first, second, None if gaps[0] else True)
+    noise = stats.t.ppf(1 - ALPHA / 2, len(gaps) - 1) * gaps.std(ddof=1) / len(gaps) ** 0.5
+    return Safety(first, second, bool(gaps.mean() <= noise))

@@ -12,6 +12,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
+from threadpoolctl import threadpool_limits
 
 from ratinglab.analysis.design import Design, nested_in, parents
 from ratinglab.analysis.paired import Floats
@@ -43,12 +44,14 @@ class _Term:
     needs: frozenset[str]  # those, and the settings that decide whether they apply
 
 
+# On a busy machine BLAS threads wait for each other, and these small fits take many seconds.
+@threadpool_limits.wrap(limits=1, user_api="blas")
 def variance_shares(trials: Trials, design: Design, metric: Metric) -> Shares:
     """Split the variance of finished trials. Every setting weighs the same, whatever its seeds."""
-    factors = [key for key in design.factors if len(trials.values(key)) > 1]
+    factors = list(design.factors)
     if not factors:
         return Shares(why_not="no setting varies among the finished trials")
-    setting = trials.settings.groupby(list(design.factors), sort=False).ngroup()
+    setting = trials.settings.groupby(factors, sort=False).ngroup()
     scores = trials.runs[metric].groupby(setting)
     seed_noise = scores.var(ddof=0).mean()
     fold_noise = trials.folds[metric].groupby(level=0).var(ddof=0).groupby(setting).mean().mean()
@@ -127,8 +130,12 @@ class _Fit:
         if (key := tuple(terms)) not in self._known:
             columns = np.concatenate([self._columns[term] for term in terms])
             gram, moments = self._gram[np.ix_(columns, columns)], self._moments[columns]
-            solution, _, rank, _ = linalg.lstsq(gram, moments, cond=1e-10, lapack_driver="gelsy")
-            self._known[key] = float(solution @ moments), int(rank)
+            # The indicators are redundant; a pivoted Cholesky factor picks a basis among them.
+            root, order, rank, _ = linalg.lapack.dpstrf(gram, tol=1e-11, lower=True)
+            parts = linalg.solve_triangular(
+                root[:rank, :rank], moments[order[:rank] - 1], lower=True
+            )
+            self._known[key] = float(parts @ parts), int(rank)
         return self._known[key]
 
     def gain(self, term: _Term, among: list[_Term]) -> tuple[float, int]:

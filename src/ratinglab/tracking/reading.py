@@ -1,10 +1,12 @@
 """Reading an experiment's runs back from MLflow, one for each trial."""
 
+import gc
 import json
 import re
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -42,6 +44,18 @@ def latest_experiment(store: Store) -> str:
     return str(names[runs[0].info.experiment_id])
 
 
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """MLflow makes hundreds of objects a run; by default, sifting them takes most of the time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000, 2)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+@_seldom_collecting()
 def read_trials(
     store: Store, name: str, only: Collection[str] | None = None
 ) -> tuple[Trials, dict[str, int]]:

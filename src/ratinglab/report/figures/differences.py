@@ -20,11 +20,11 @@ FAIR: dict[str, Any] = {"color": COLOURS[1], "marker": "D", "markerfacecolor": "
 def draw(cohort: Cohort) -> Canvas:
     rows = [(panel, c) for panel in cohort.panels for c in panel.against_best.values()]
     height = max(0.42 * len(rows), 0.8)
-    canvas = Canvas(height + 1.15)
+    canvas = Canvas(height + 1)
     spread = any(not math.isnan(contrast.variance_ratio.value) for _, contrast in rows)
-    left = canvas.axes(2.3, 0.6, 3.9 if spread else 7.4, height)
+    left = canvas.axes(2.3, 0.42, 3.9 if spread else 7.4, height)
     left.set_xlabel(f"difference in {cohort.metric.upper()} (right: worse than the best)")
-    right = canvas.axes(6.6, 0.6, 3.1, height) if spread else None
+    right = canvas.axes(6.6, 0.42, 3.1, height) if spread else None
     if right:
         right.set(xscale="log", xlabel="variance ratio (right: less steady)")
 
@@ -57,14 +57,15 @@ def draw(cohort: Cohort) -> Canvas:
         right.xaxis.set_major_formatter(FormatStrFormatter("%g"))
         right.xaxis.set_minor_locator(NullLocator())
     labels = [
-        clipped(f"{contrast.group} against {contrast.against}", 30)
+        clipped(f"{contrast.group} against {contrast.against}", 28)
+        + " †" * bool(contrast.confounds)
         + (f"\n{clipped(words.heading(panel), 30)}" if len(cohort.panels) > 1 else "")
         for panel, contrast in rows
     ]
     left.set_yticks(range(len(rows)), labels, color=INK)
     left.tick_params(axis="y", length=0)
     confounded = any(contrast.confounds for _, contrast in rows)
-    keys = {"as swept (confounded)" if confounded else "as swept": SWEPT}
+    keys = {"as swept († confounded)" if confounded else "as swept": SWEPT}
     if any(panel.fairer(contrast) for panel, contrast in rows):
         keys["like for like"] = FAIR
     handles = [Line2D([], [], **style) for style in keys.values()]

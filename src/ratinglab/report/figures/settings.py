@@ -70,7 +70,7 @@ def draw(cohort: Cohort, panel: Panel) -> Canvas:
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5, 7)))
         axes.yaxis.set_major_formatter(FormatStrFormatter("%g"))
         axes.yaxis.set_minor_formatter(NullFormatter())
-    axes.margins(y=0.08)
+    axes.margins(y=0.2 if (points["outcome"] == "diverged").any() else 0.06)  # room for crosses
     axes.grid(axis="y")
     lines = axes.get_lines()
     named = [line for line in lines if line.get_gid() or line.get_label() == "diverged"]
@@ -103,7 +103,7 @@ def _series(
         alpha=0.85,
     )
     axes.plot([], [], **style, markersize=5, gid=clipped(words.group(name), 16))
-    top, level = axes.get_xaxis_transform(), 0.985 - 0.035 * (rank % 6)
+    top, level = axes.get_xaxis_transform(), 0.98 - 0.04 * (rank % 3)
     lost = points["x"][points["outcome"] == "diverged"]
     axes.plot(lost, np.full(len(lost), level), "x", color=style["color"], transform=top)
     described = words.settings(cohort)

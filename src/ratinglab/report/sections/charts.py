@@ -27,7 +27,8 @@ def over_settings(cohort: Cohort) -> Section:
         blocks.append(Chart(file, title, caption, partial(settings.draw, cohort, panel)))
     if len(panels) > MOST_PANELS:
         blocks.append(Text(f"Only the first {MOST_PANELS} of {len(panels)} figures are drawn."))
-    return Section("Across settings", blocks)
+    swept = any(panel.over == "trials" or settings.axis_keys(cohort, panel) for panel in panels)
+    return Section("Across settings" if swept else "Across folds", blocks)
 
 
 def what_matters(cohort: Cohort) -> Section:

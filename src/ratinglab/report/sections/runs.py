@@ -51,13 +51,13 @@ def unfinished(comparison: Comparison) -> Section:
         "outcome", kind="stable"
     )
     rows = [
-        [Cell(name or str(trial), run_id), Cell(outcome, style="warning"), Cell(cause)]
+        [Cell(outcome, style="warning"), Cell(cause), Cell(name or str(trial), run_id)]
         for trial, name, run_id, outcome, cause in shown[
             ["name", "run_id", "outcome", "cause"]
         ].itertuples()
     ]
     notes = [f"And {len(runs) - len(shown):,} more, in unfinished.csv."] * (len(runs) > len(shown))
-    columns = [Column("trial"), Column("outcome"), Column("cause")]
+    columns = [Column("outcome"), Column("cause"), Column("trial")]
     table = Table("Diverged, failed and missing trials", columns, [("", rows)], notes)
     return Section("Without a score", [table], "everywhere")
 

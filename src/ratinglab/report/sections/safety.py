@@ -11,6 +11,12 @@ from ratinglab.report import words
 from ratinglab.report.blocks import Finding
 from ratinglab.report.sections.verdicts import prefix
 
+NOISE = {
+    False: "",
+    True: ", which is as good within the noise",
+    None: "; one scored part cannot tell whether that is noise",
+}
+
 
 def safest(cohort: Cohort) -> Finding | None:
     question = f"Safest {cohort.by}"
@@ -23,14 +29,14 @@ def safest(cohort: Cohort) -> Finding | None:
     points = [
         f"{prefix(cohort, panel)}{_worst(cohort, panel, safety.safest)}; "
         f"{_worst(cohort, panel, safety.next)}"
-        f"{'' if safety.clear else ', which is as good within the noise'}."
+        f"{NOISE[safety.within_noise]}."
         f"{_spread(panel, safety.safest, safety.next)}"
         for panel, safety in found
     ]
     contrasts = [contrast for panel, _ in found for contrast in panel.contrasts]
     if any(contrast.unpaired or contrast.averaged for contrast in contrasts):
         points.append("The groups were not all scored on the same settings, which can decide this.")
-    winners = {safety.safest for _, safety in found if safety.clear}
+    winners = {safety.safest for _, safety in found if not safety.within_noise}
     if not winners:
         return Finding(question, "No clear winner", points)
     if not all(winners == {safety.safest} for _, safety in found):
@@ -40,10 +46,13 @@ def safest(cohort: Cohort) -> Finding | None:
 
 
 def _worst(cohort: Cohort, panel: Panel, group: str) -> str:
-    if diverged := panel.groups["diverged"][group]:
-        return f"{group} diverged in {words.count(diverged, 'trial')}"
-    worst = words.score(panel.groups["max"][group])
-    return f"{group}'s worst {cohort.metric.upper()} is {worst}"
+    row = panel.groups.loc[group].to_dict()
+    worst = f"worst {cohort.metric.upper()} is {words.score(row['max'])}"
+    if not row["diverged"]:
+        return f"{group}'s {worst}"
+    tried = row["diverged"] + row["finished"]
+    lost = f"{group} diverged in {row['diverged']:.0f} of {tried:.0f} trials"
+    return f"{lost}, and otherwise its {worst}" if row["finished"] else lost
 
 
 def _spread(panel: Panel, safe: str, rival: str) -> str:

@@ -33,6 +33,8 @@ def verdict(cohort: Cohort) -> Finding | None:
     points = [prefix(cohort, panel) + _sentence(cohort, panel) for panel in panels]
     if any(contrast.unit == "user" for contrast in contrasts):
         points.append("A test over users speaks of these fitted models, not of other seeds.")
+    if any(panel.groups["diverged"].any() for panel in panels):
+        points.append("Only settings at which both sides finished are compared; others diverged.")
     return Finding(f"Best {cohort.by}", _answer(panels, contrasts), points)
 
 
@@ -53,6 +55,8 @@ def _answer(panels: list[Panel], contrasts: list[Contrast]) -> str:
     if not leaders:
         return f"It depends on the {words.listed(panels[0].fixed)}"
     answer = " or ".join(name for name in panels[0].groups.index if name in leaders)
+    if any(contrast.unit in ("user", "fold") for contrast in contrasts):
+        answer += " on this seed"
     return answer + (", but confounded" if any(c.confounds for c in contrasts) else "")
 
 
@@ -64,7 +68,7 @@ def _sentence(cohort: Cohort, panel: Panel) -> str:
     for (outcome, pairs), found in alike.items():
         names = words.listed(f"{c.group} ({words.signed(c.difference.value)})" for c in found)
         phrase = VERDICTS[outcome][len(found) > 1]
-        clauses.append(f"{names} {phrase} on {pairs} ({_evidence(found)})")
+        clauses.append(f"{names} {phrase} over {pairs} ({_evidence(found)})")
     mean = words.score(panel.groups["mean"][str(panel.best)])
     return f"{panel.best} has a mean {cohort.metric.upper()} of {mean}; {'; '.join(clauses)}."
 
@@ -103,7 +107,7 @@ def _change(swept: Contrast, fair: Contrast) -> str:
     before, after = (words.signed(contrast.difference.value) for contrast in (swept, fair))
     return (
         f"{swept.group} minus {swept.against} is {before} as swept, and {after} like for like, "
-        f"on {words.pairs(fair)} with {words.agreement(fair) or 'fewer confounds'} "
+        f"over {words.pairs(fair)} with {words.agreement(fair) or 'fewer confounds'} "
         f"({_evidence([fair])})."
     )
 
