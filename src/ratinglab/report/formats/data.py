@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections import Counter
 from typing import Any
 
@@ -11,16 +10,11 @@ import pandas as pd
 from ratinglab.analysis.cohorts import Cohort
 from ratinglab.analysis.comparison import Comparison
 from ratinglab.analysis.trials import FINISHED, SCORES, UNFINISHED
-
-FORMULA = re.compile(r"(?![-+]?\d*\.?\d+(e[-+]?\d+)?\Z)(\s*[-+=@]|[\t\r])")
+from ratinglab.report.formats.text import inert
 
 
 def csv(frame: pd.DataFrame) -> str:
-    """Unrounded. Text that a spreadsheet would take for a formula gets a leading apostrophe."""
-
-    def inert(value: Any) -> Any:
-        return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
-
+    """Unrounded, and safe to open in a spreadsheet."""
     text = frame.select_dtypes(exclude=["number", "bool"]).columns
     safe = frame.assign(**{column: frame[column].map(inert) for column in text})
     return safe.rename(columns=inert).to_csv(index=False, lineterminator="\r\n")
