@@ -1,6 +1,6 @@
 """The whole analysis of an experiment, and its results as data frames."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,9 @@ from ratinglab.analysis.cohorts import DIGESTS, Cohort, cohorts_of
 from ratinglab.analysis.contrasts import Contrast
 from ratinglab.analysis.design import SEED, comparable_keys, separates
 from ratinglab.analysis.panels import Panel
+from ratinglab.analysis.search.contest import Contest, contests_of
+from ratinglab.analysis.search.frames import finalist_summary, search_frames
+from ratinglab.analysis.search.history import History
 from ratinglab.analysis.shares import COLUMNS
 from ratinglab.analysis.trials import FINISHED, FOLD_SCORES, UNFINISHED, Metric, Trials
 from ratinglab.errors import UserError
@@ -39,6 +42,7 @@ class Comparison:
     source: Trials
     metric: Metric
     cohorts: tuple[Cohort, ...]
+    contests: tuple[Contest, ...] = ()
 
     @property
     def trials(self) -> pd.DataFrame:
@@ -67,6 +71,7 @@ class Comparison:
             for cohort, panel in self._panels()
             for group, figures in panel.groups.to_dict("index").items()
         ]
+        rows += [row for one in self.contests for row in finalist_summary(one, self.metric)]
         columns = [*PLACE, "n", "min", "max", "mean", "variance", *CONTRAST[:2]]
         columns += ["metric", "by", "group", "within", "over", "best", *CONTRAST[2:]]
         frame = pd.DataFrame(rows, columns=[*columns, FINISHED, *UNFINISHED, *DIGESTS])
@@ -91,6 +96,11 @@ class Comparison:
             for row in cohort.shares.table.to_dict("records")
         ]
         return pd.DataFrame(rows, columns=["dataset", "protocol", "metric", *COLUMNS, *DIGESTS])
+
+    @property
+    def searches(self) -> dict[str, pd.DataFrame]:
+        """What searches tried and found, by the name of each frame. Empty without a search."""
+        return search_frames(self.contests)
 
     def _panels(self) -> Iterator[tuple[Cohort, Panel]]:
         return ((cohort, panel) for cohort in self.cohorts for panel in cohort.panels)
@@ -118,8 +128,13 @@ class Comparison:
         return pd.DataFrame(rows, columns=[*columns, *DIGESTS])
 
 
-def compare_trials(trials: Trials, by: str | None = None, metric: Metric = "mae") -> Comparison:
-    """Compare the values of the setting `by`: by default the activation, where it varies."""
+def compare_trials(
+    trials: Trials, by: str | None = None, metric: Metric = "mae", searches: Sequence[History] = ()
+) -> Comparison:
+    """Compare the values of the setting `by`: by default the activation, where it varies.
+
+    Finalists of `searches` were picked for being good, so they join a grid only if `by` is given.
+    """
     if by is not None:
         if separates(by):
             raise UserError(
@@ -129,7 +144,8 @@ def compare_trials(trials: Trials, by: str | None = None, metric: Metric = "mae"
         known = [key for key in (*comparable_keys(trials), SEED) if trials.values(key)]
         if known and by not in known:
             raise unknown("setting for by=", by, known)
-    return Comparison(trials, metric, cohorts_of(trials, by, metric))
+    grid = trials.where(trials.runs["finalist"] == "") if searches and by is None else trials
+    return Comparison(trials, metric, cohorts_of(grid, by, metric), contests_of(searches, trials))
 
 
 def _contrast(contrast: Contrast | None) -> dict[str, Any]:

@@ -17,6 +17,7 @@ FACTS = (
     *("run_id", "name", "outcome", "cause"),
     *("data_digest", "split_digest", "code_digest", "model_digest"),
     *("commit", "command", "data_summary"),
+    "finalist",  # the search that had this trial scored; "" if a sweep or a user asked for it
 )
 
 
@@ -25,6 +26,9 @@ class Details(Protocol):
 
     def user_errors(self, run_id: str) -> pd.DataFrame | None:
         """A row for each user: `id`, `ratings`, `scored`, `mae`, `mse`. None if not stored."""
+
+    def item_errors(self, run_id: str) -> pd.DataFrame | None:
+        """The same for each item, with its `title` where there are titles."""
 
     def curve(self, run_id: str, name: str, fold: int) -> "pd.Series[float]":
         """A per-epoch series, indexed by epoch. Empty if not stored."""

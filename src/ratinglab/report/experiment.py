@@ -50,7 +50,9 @@ class Report:
     def write(self, folder: Path | None = None) -> Path:
         """Write every file, by default to `reports/NAME`, and return the folder."""
         folder = folder or default_folder(self.workspace, self.experiment)
-        texts = {f"{name}.csv": data.csv(getattr(self.comparison, name)) for name in TABLES} | {
+        tables = {name: getattr(self.comparison, name) for name in TABLES}
+        tables |= self.comparison.searches
+        texts = {f"{name}.csv": data.csv(table) for name, table in tables.items()} | {
             "metrics.json": data.metrics(self.comparison),
             "summary.md": markdown.markdown(self.document),
             "tables.tex": latex.latex(self.document),
@@ -78,33 +80,42 @@ def compare(
     """Read an experiment from MLflow and analyse it. Nothing is written until `Report.write`.
 
     `experiment` defaults to the one with the latest run. `plan` names a JSON file whose "trials"
-    lists the only trials to compare.
+    lists the only trials to compare, and whose "searches" the only searches.
     """
     # MLflow takes seconds to import, and a `Report` of frames from elsewhere does not need it.
     from ratinglab.tracking.reading import latest_experiment, read_trials
+    from ratinglab.tracking.searches import histories, search_runs
     from ratinglab.tracking.store import Store
 
     if metric not in get_args(Metric):
         raise unknown("metric", metric, get_args(Metric))
     workspace = workspace or Workspace()
-    only = None if plan is None else _planned(workspace.root / plan)
+    only, wanted = (None, None) if plan is None else _planned(workspace.root / plan)
     store = Store.open(workspace)
     experiment = latest_experiment(store) if experiment is None else experiment
     trials, left_out = read_trials(store, experiment, only)
+    searches = histories(search_runs(store, store.experiment(experiment)))
+    searches = [one for one in searches if wanted is None or one.search in wanted]
     options = {"experiment": experiment, "by": by, "metric": metric, "plan": plan}
     typed = [f"{key}={value}" for key, value in options.items() if value is not None]
     command = shlex.join(["ratinglab", "compare", *typed])
-    return Report(experiment, compare_trials(trials, by, metric), command, left_out, workspace)
+    comparison = compare_trials(trials, by, metric, searches)
+    return Report(experiment, comparison, command, left_out, workspace)
 
 
-def _planned(plan: Path) -> Collection[str]:
+def _planned(plan: Path) -> tuple[Collection[str], Collection[str]]:
+    """The digests of a plan's trials, and of its searches."""
     try:
         content = json.loads(plan.read_bytes())
     except OSError as error:
         raise UserError(f"plan={plan}: {error.strerror}") from error
     except ValueError as error:
         raise UserError(f"plan={plan}: not JSON ({error})") from error
-    trials = content.get("trials") if isinstance(content, dict) else None
-    if not (trials and isinstance(trials, list) and all(isinstance(one, str) for one in trials)):
+    content = content if isinstance(content, dict) else {}
+    trials, searches = content.get("trials"), content.get("searches", {})
+    if not isinstance(searches, dict):
+        raise UserError(f'plan={plan}: "searches" must be an object whose keys are digests')
+    listed = isinstance(trials, list) and all(isinstance(one, str) for one in trials)
+    if not (listed and (trials or searches)):
         raise UserError(f'plan={plan}: must hold "trials", a list of trial digests')
-    return frozenset(trials)
+    return frozenset(content["trials"]), frozenset(searches)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ratinglab.analysis.cohorts import Cohort
 from ratinglab.analysis.comparison import Comparison
 from ratinglab.report.blocks import Chart, Document, Section
-from ratinglab.report.sections import charts, findings, runs, tables
+from ratinglab.report.sections import charts, findings, runs, search, tables
 
 # Each is called for every cohort that has a finished trial. A section without blocks is left out.
 SECTIONS: tuple[Callable[[Cohort], Section], ...] = (
@@ -25,18 +25,20 @@ def outline(
 ) -> Document:
     cohorts = [cohort for cohort in comparison.cohorts if cohort.best]
     sections = [runs.cautions(comparison)]
-    for number, cohort in enumerate(cohorts, 1):
-        own = [section(cohort) for section in SECTIONS]
-        sections += own if len(cohorts) == 1 else [_marked(one, cohort, number) for one in own]
+    parts = [(one.label, [section(one) for section in SECTIONS]) for one in cohorts]
+    for contest in comparison.contests:
+        parts.append((f"searches on {contest.label}", [one(contest) for one in search.SECTIONS]))
+    for number, (label, own) in enumerate(parts, 1):
+        sections += own if len(parts) == 1 else [_marked(one, label, number) for one in own]
     sections += [runs.unfinished(comparison), runs.provenance(comparison, command, left_out)]
-    subtitle = [cohort.label for cohort in cohorts if len(cohorts) == 1] + [runs.tally(comparison)]
+    subtitle = [label for label, _ in parts if len(parts) == 1] + [runs.tally(comparison)]
     return Document(experiment, "; ".join(subtitle), [one for one in sections if one.blocks])
 
 
-def _marked(section: Section, cohort: Cohort, number: int) -> Section:
-    """Tell a section, and the files of its figures, from those of the other cohorts."""
+def _marked(section: Section, label: str, number: int) -> Section:
+    """Tell a section, and the files of its figures, from those of other cohorts and searches."""
     blocks = [
         replace(block, name=f"{number}-{block.name}") if isinstance(block, Chart) else block
         for block in section.blocks
     ]
-    return replace(section, blocks=blocks, about=cohort.label)
+    return replace(section, blocks=blocks, about=label)

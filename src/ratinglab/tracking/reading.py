@@ -15,7 +15,7 @@ from mlflow.entities import Experiment, Run
 
 from ratinglab.analysis.trials import FOLD_SCORES, Trial, Trials
 from ratinglab.errors import UserError
-from ratinglab.tracking.schema import FORMAT, Artifact, Outcome, Tag, curve_key
+from ratinglab.tracking.schema import FORMAT, TUNE, Artifact, Outcome, Tag, curve_key
 from ratinglab.tracking.store import Store
 
 COMPLETE = ("FINISHED", "FAILED")
@@ -30,6 +30,7 @@ FACT_TAGS = {
     "commit": Tag.COMMIT,
     "command": Tag.COMMAND,
     "data_summary": Tag.DATA_SUMMARY,
+    "finalist": Tag.FINALIST,
 }
 
 
@@ -62,14 +63,19 @@ def read_trials(
     """Every trial that was run or planned, or `only` those; and the runs left out, by reason.
 
     Of several runs of a trial, the latest complete one counts. A trial without one is missing.
+    The steps of a search are no trials: `tracking.searches` reads those.
     """
     experiment = store.experiment(name)
     complete: dict[str, Trial] = {}
     missing = {trial.digest: trial for trial in _planned(store, experiment)}
+    swept = set(missing)
     left_out: Counter[str] = Counter()
+    searched = False
     for run in store.runs(experiment):
         if (digest := run.data.tags.get(Tag.TRIAL)) is None:
             left_out["not made by ratinglab"] += 1
+        elif Tag.SEARCH in run.data.tags:
+            searched = True
         elif only is not None and digest not in only:
             left_out["outside the plan"] += 1
         elif run.info.status not in COMPLETE:
@@ -78,23 +84,25 @@ def read_trials(
         elif digest in complete:
             left_out["replaced by a rerun"] += 1
         else:
-            complete[digest] = _trial(run)
+            complete[digest] = _trial(run, planned=digest in swept)
     trials = missing | complete
     if only is not None:
-        if not any(digest in trials for digest in only):
+        if only and not any(digest in trials for digest in only):
             raise UserError(f"experiment '{name}' holds none of the trials in plan=")
         unknown = {"outcome": "missing", "cause": "not in this experiment"}
         trials = {digest: trials.get(digest, Trial(digest, {}, unknown)) for digest in only}
-    if not trials:
+    if not (trials or searched):
         raise UserError(f"experiment '{name}' holds no ratinglab run; run `train` first")
     return Trials.of(trials.values(), StoredDetails(store)), dict(left_out)
 
 
-def _trial(run: Run) -> Trial:
+def _trial(run: Run, planned: bool = False) -> Trial:
     tags = run.data.tags
     _check_format(tags.get(Tag.FORMAT, FORMAT), f"run {run.info.run_id}")
     facts = {fact: tags.get(tag, "") for fact, tag in FACT_TAGS.items()}
     facts |= {"run_id": run.info.run_id, "name": run.info.run_name}
+    if planned:  # A search may have got there first.
+        facts["finalist"] = ""
     metrics = run.data.metrics if facts["outcome"] == Outcome.FINISHED else {}
     folds: defaultdict[int, dict[str, float]] = defaultdict(dict)
     for key, value in metrics.items():
@@ -114,6 +122,8 @@ def _interrupted(run: Run, planned: Trial | None) -> Trial:
 def _planned(store: Store, experiment: Experiment) -> Iterator[Trial]:
     for plan in store.plans(experiment):
         _check_format(plan["format"], f"a sweep in experiment '{experiment.name}'")
+        if plan["command"].startswith(TUNE):  # A longer search may no longer want these.
+            continue
         facts = {f"{key}_digest": plan[key] for key in ("data", "split", "code")}
         facts |= {"outcome": "missing", "cause": "planned, but not run", "command": plan["command"]}
         for trial in plan["trials"]:
@@ -139,6 +149,9 @@ class StoredDetails:
 
     def user_errors(self, run_id: str) -> pd.DataFrame | None:
         return self._table(run_id, Artifact.USERS)
+
+    def item_errors(self, run_id: str) -> pd.DataFrame | None:
+        return self._table(run_id, Artifact.ITEMS)
 
     def curve(self, run_id: str, name: str, fold: int) -> "pd.Series[float]":
         with self._store.guarded():

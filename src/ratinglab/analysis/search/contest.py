@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -29,28 +29,12 @@ SIDES: tuple[Side, ...] = ("user", "item")
 
 
 @dataclass(frozen=True)
-class Searches:
-    """An experiment's searches.
-
-    Attributes:
-        errors: A run's test errors for each user or item, as `Details.user_errors` gives them.
-        finalists: The trials that were scored only because a search chose them. They were picked
-            for being good, so they are no part of any grid.
-    """
-
-    histories: Sequence[History] = ()
-    errors: Callable[[str, Side], pd.DataFrame | None] = lambda run_id, side: None
-    finalists: Collection[str] = ()
-
-
-@dataclass(frozen=True)
 class Entry:
     """One search. `name` is its model's, with the search's digest if the model has several."""
 
     name: str
     history: History
     scored: Trials
-    fetch: Callable[[str, Side], pd.DataFrame | None]
 
     @property
     def winner(self) -> Attempt | None:
@@ -73,7 +57,10 @@ class Entry:
     def errors(self, side: Side) -> pd.DataFrame | None:
         """The winner's test errors, if it has been scored."""
         run_id = self.winner and self.test_run(self.winner)
-        return self.fetch(run_id, side) if run_id else None
+        if not run_id:
+            return None
+        details = self.scored.details
+        return details.user_errors(run_id) if side == "user" else details.item_errors(run_id)
 
     @cached_property
     def importances(self) -> "pd.Series[float]":
@@ -130,9 +117,9 @@ class Contest:
         return [replace(duel, p_holm=float(p)) for duel, p in zip(duels, corrected, strict=True)]
 
 
-def contests_of(searches: Searches, trials: Trials) -> tuple[Contest, ...]:
+def contests_of(searches: Sequence[History], trials: Trials) -> tuple[Contest, ...]:
     groups: defaultdict[tuple[tuple[str, str], ...], list[History]] = defaultdict(list)
-    for history in searches.histories:
+    for history in searches:
         groups[tuple(history.identity.items())].append(history)
     contests = []
     for key, histories in groups.items():
@@ -141,7 +128,7 @@ def contests_of(searches: Searches, trials: Trials) -> tuple[Contest, ...]:
         for history in histories:
             model = history.definition.model
             name = model if models[model] == 1 else f"{model}@{history.search[:SHORT]}"
-            entries.append(Entry(name, history, trials.finished, searches.errors))
+            entries.append(Entry(name, history, trials.finished))
         entries.sort(key=lambda e: e.losses(e.winner)["val_mse"] if e.winner else math.inf)
         told = [
             f"{name} {identity[column][:SHORT]}"

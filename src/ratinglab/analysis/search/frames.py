@@ -7,6 +7,7 @@ import pandas as pd
 
 from ratinglab.analysis.search.activity import activity_bands
 from ratinglab.analysis.search.contest import SIDES, Contest
+from ratinglab.analysis.trials import Metric
 
 Rows = Iterator[dict[Any, Any]]
 
@@ -19,6 +20,26 @@ def search_frames(contests: Sequence[Contest]) -> dict[str, pd.DataFrame]:
         for name, rows in makers.items()
     }
     return {name: frame for name, frame in frames.items() if len(frame)}
+
+
+def finalist_summary(contest: Contest, metric: Metric) -> Rows:
+    """A row of summary.csv for each search's finalists. Being picked, they get no p-value."""
+    for entry in contest.entries:
+        runs, model = entry.scored.runs, entry.history.definition.model
+        scores = runs[metric][runs.index.isin([one.step.trial for one in entry.history.ranked])]
+        if len(scores):
+            yield {
+                **contest.identity,
+                "model": model,
+                "activation": "",
+                "metric": metric,
+                "over": "finalists",
+                "by": "model",
+                "group": entry.name,
+                "n": len(scores),
+                "variance": scores.var(),
+                **scores.agg(["min", "max", "mean"]).to_dict(),
+            }
 
 
 def _attempts(contest: Contest) -> Rows:

@@ -19,6 +19,10 @@ def tally(comparison: Comparison) -> str:
     """ "25 trials finished, 2 diverged"."""
     counts = Counter(comparison.source.runs["outcome"])
     lost = [f"{counts[outcome]:,} {outcome}" for outcome in UNFINISHED if counts[outcome]]
+    entries = [entry for contest in comparison.contests for entry in contest.entries]
+    if steps := sum(len(entry.history.attempts) for entry in entries):
+        scored = f"{counts[FINISHED]:,} scored on the test part"
+        return ", ".join([f"{words.count(steps, 'trial')} searched", scored, *lost])
     return ", ".join([f"{words.count(counts[FINISHED], 'trial')} finished", *lost])
 
 
@@ -94,7 +98,8 @@ def trial_list(cohort: Cohort) -> Section:
 
 
 def provenance(comparison: Comparison, command: str, left_out: Mapping[str, int]) -> Section:
-    commands = dict.fromkeys(filter(None, comparison.source.runs["command"]))
+    searches = [one.history.facts["command"] for c in comparison.contests for one in c.entries]
+    commands = dict.fromkeys(filter(None, [*comparison.source.runs["command"], *searches]))
     blocks: list[Block] = [
         Text("These commands made the runs and this report:"),
         Text("\n".join([*commands, command]), "command"),
