@@ -1,3 +1,3 @@
 name: adamw
-lr: 0.003
+lr: 0.005
 weight_decay: 0.01

@@ -74,3 +74,9 @@ def test_unknown_and_untrained_ids_get_the_mean_plus_the_known_sides_offset(pred
 
 def test_no_pairs_give_no_predictions(predictor):
     assert predictor.predict(ids(), ids()).shape == (0,)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_its_yaml_file_and_its_class_agree_on_the_defaults(name):
+    model = recipe(f"model={name}").model
+    assert model == type(model)(name=name)

@@ -1,5 +1,7 @@
 """The formulas that Keras does not check, against NumPy."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from support import make_rows, recipe
@@ -45,3 +47,12 @@ def test_bias_is_ridge_regression_on_indicators():
     mean = ROWS.rating.mean()
     biases = np.linalg.solve(design.T @ design + penalty, design.T @ (ROWS.rating - mean))
     np.testing.assert_allclose(predicted, mean + design @ biases, atol=1e-5)
+
+
+@pytest.mark.parametrize("model", ["mf", "mlp"])
+def test_each_of_the_posts_settings_acts_on_its_own(model):
+    plain = f"model={model} model.embedding=5 train.l2=0 optimizer.weight_decay=0 dropout=0"
+    changes = "train.l2=0.1", "optimizer.weight_decay=1", "dropout=0.3", "train.clip=1e-6"
+    found = [fitted(f"{plain} {one}")[0] for one in ("", "train.schedule=constant", *changes)]
+    for left, right in combinations(found, 2):
+        assert np.abs(left - right).max() > 1e-4

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 class MF(GradientModel):
     """`drop(p)·drop(q)`, plus `mu + bu + bi` with `biases`. Trained on squared error."""
 
-    embedding: Width = 100
-    biases: bool = False
+    embedding: Width = 64
+    biases: bool = True
 
     uses = GradientModel.uses - {"activation"}
 

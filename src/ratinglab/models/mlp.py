@@ -17,7 +17,7 @@ class Mlp(GradientModel):
     A sigmoid spreads that unit over the rating scale. Trained on squared error.
     """
 
-    embedding: Width = 100
+    embedding: Width = 32
     depth: int = Field(1, ge=0, le=64)  # hidden layers
 
     def layers(self) -> dict[str, tuple[int, int]]:

@@ -1,0 +1,3 @@
+name: gmf
+_target_: gmf.Gmf
+embedding: 32
