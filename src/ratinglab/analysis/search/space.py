@@ -40,6 +40,10 @@ class Range(Settings):
     def holds(self, value: Any) -> bool:
         return is_number(value) and bool(self.low <= value <= self.high)
 
+    def ends_at(self, value: Value) -> bool:
+        """Whether the space stops at `value` where it could have gone on. Nothing is below 0."""
+        return bool(value) and value in (self.low, self.high)
+
     def distribution(self) -> "BaseDistribution":
         from optuna.distributions import FloatDistribution, IntDistribution
 
@@ -77,6 +81,11 @@ class Choice(Settings):
 
     def holds(self, value: Any) -> bool:
         return value in self.values
+
+    def ends_at(self, value: Value) -> bool:
+        """As for a range. Of two numbers either is an end, which says nothing."""
+        ladder = len(self.values) > 2 and all(map(is_number, self.values))
+        return ladder and bool(value) and value in (self.values[0], self.values[-1])
 
     def distribution(self) -> "BaseDistribution":
         from optuna.distributions import CategoricalDistribution, IntDistribution

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from ratinglab.analysis.cohorts import DIGESTS, Cohort
 from ratinglab.analysis.comparison import Comparison
 from ratinglab.analysis.design import SEED
+from ratinglab.analysis.search.contest import Contest
 from ratinglab.analysis.trials import FINISHED, SCORES, UNFINISHED
 from ratinglab.report import words
 from ratinglab.report.blocks import Block, Cell, Column, Finding, Section, Table, Text
@@ -107,6 +108,7 @@ def provenance(comparison: Comparison, command: str, left_out: Mapping[str, int]
     if reasons := [f"{reason} ({number:,})" for reason, number in left_out.items() if number]:
         blocks.append(Text(f"Runs that were not counted: {'; '.join(reasons)}."))
     parts = [(cohort.label, _origin(cohort)) for cohort in comparison.cohorts]
+    parts += [(f"searches on {one.label}", _search_origin(one)) for one in comparison.contests]
     if parts:
         blocks.append(
             Table("What the runs were made from", [Column("what"), Column("value")], parts)
@@ -126,4 +128,13 @@ def _origin(cohort: Cohort) -> list[list[Cell]]:
         "git commit": " ".join(sorted(set(runs["commit"]) - {""})),
         "fixed settings": " ".join(f"{key}={value}" for key, value in constant.items()),
     }
+    return _facts(rows)
+
+
+def _search_origin(contest: Contest) -> list[list[Cell]]:
+    digests = {f"{name} digest": contest.identity[column] for column, name in DIGESTS.items()}
+    return _facts({"data": contest.entries[0].history.facts["data_summary"], **digests})
+
+
+def _facts(rows: Mapping[str, str]) -> list[list[Cell]]:
     return [[Cell(name), Cell(value, style="code")] for name, value in rows.items() if value]

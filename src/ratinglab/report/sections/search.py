@@ -26,7 +26,8 @@ def best_trials(contest: Contest) -> Section:
     tables = []
     for entry in contest.entries:
         if best := entry.history.ranked[:SHOWN]:
-            title = f"{entry.name}: the best {len(best)} by validation"
+            which = f"best {len(best)} by validation" if best[1:] else "only finished trial"
+            title = f"{entry.name}: the {which}"
             tables.append(Table(title, _columns(entry), [("", [_row(entry, one) for one in best])]))
     return Section("Best trials", tables, "everywhere")
 
@@ -82,7 +83,7 @@ def trial_lists(contest: Contest) -> Section:
         ]
         columns = [*_columns(entry), Column("outcome"), Column("MLflow run")]
         space = "; ".join(f"{key}: {values}" for key, values in history.definition.space.items())
-        notes = [f"Search {history.search}. {space}", history.facts.get("data_summary", "")]
+        notes = [f"Search {history.search}. {space}"]
         title = f"{entry.name}: {words.count(len(rows), 'trial')}"
         tables.append(Table(title, columns, [("", rows)], notes, sortable=True))
     return Section("Search trials", tables, "page")

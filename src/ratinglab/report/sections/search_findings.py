@@ -46,17 +46,20 @@ def _winner(entry: Entry, winner: Attempt) -> Finding:
     history, losses = entry.history, entry.losses(winner)
     validation, test = (words.score(losses[key]) for key in ("val_mse", "test_mse"))
     answer = f"test MSE {test}, validation MSE {validation}"
-    points = [
-        settings(winner),
+    choice = (
         f"Chosen by validation {history.definition.metric.upper()} among "
-        f"{words.count(len(history.attempts), 'trial')}: {_tally(entry)}.",
-    ]
+        f"{len(history.attempts):,} trials: {_tally(entry)}."
+    )
+    if len(entry.importances):
+        key, share = next(iter(entry.importances.items()))
+        choice += f" {key} mattered most ({words.percent(share)})."
+    points = [settings(winner), choice if history.attempts[1:] else "It was the only trial."]
+    space = history.definition.space
+    if ends := [key for key, value in winner.step.point.items() if space[key].ends_at(value)]:
+        points.append(f"A wider space may do better: it ends at this {words.listed(ends)}.")
     if math.isnan(losses["test_mse"]):
         answer = f"validation MSE {validation}"
         points.append("It has no test score: `tune` scores its finalists when it ends.")
-    if len(entry.importances):
-        key, share = next(iter(entry.importances.items()))
-        points[1] += f" {key} mattered most ({words.percent(share)})."
     return Finding(f"Best {entry.name}", answer, [point for point in points if point])
 
 
@@ -101,10 +104,11 @@ def _gap(contest: Contest) -> Finding | None:
     gaps = [one["test_mse"] - one["val_mse"] for one in losses if not math.isnan(sum(one.values()))]
     if not gaps:
         return None
-    answer = f"test MSE is {words.signed(statistics.fmean(gaps))} from validation, on average"
-    higher = f"{sum(gap > 0 for gap in gaps)} of {words.count(len(gaps), 'finalist')}"
+    gap = statistics.fmean(gaps)
+    answer = f"test MSE is {words.score(abs(gap))} {'higher' if gap > 0 else 'lower'}, on average"
+    higher = f"{sum(one > 0 for one in gaps)} of {words.count(len(gaps), 'finalist')}"
     point = (
-        f"It is the higher in {higher}. They all share one split, so that is one draw of luck and "
+        f"It is higher for {higher}. They all share one split, so that is one draw of luck and "
         "not many: another split.seed shows whether the gap stays."
     )
     return Finding("Validation against test", answer, [point])
