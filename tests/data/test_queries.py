@@ -72,3 +72,23 @@ def test_a_new_users_ratings_are_cleaned_like_any_others(desk, top):
     assert mine.summary[1].startswith("4 rows read = 2 kept + 2 dropped")
     with pytest.raises(UserError, match="'4,5' is outside the scale 1 to 4"):
         read_user_ratings(path, (1, 4))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ann,7,2\nbob,7,5\nann,7,3\n",
+        "ann::7::3::978300761\nbob::7::5::978300760\nann::7::2::978300760\n",
+        "rating,item,user\n3,7,ann\n5,7,bob\n",
+    ],
+)
+def test_several_new_users_are_laid_out_as_a_dataset_is(desk, text):
+    new = read_user_ratings(desk.root / desk.write(text), (1, 5))
+    found = set(zip(new.user_ids, new.item_ids, new.rating, strict=True))
+    assert found == {("ann", "7", 3), ("bob", "7", 5)}
+
+
+def test_one_users_ratings_may_have_times_in_place_of_a_user(desk):
+    path = desk.root / desk.write("7,3,978300761\n7,2,978300760\n")
+    mine = read_user_ratings(path, (1, 5), ReadSettings(user_column="none"))
+    assert (mine.user_ids, mine.item_ids, mine.rating.tolist()) == (None, ["7"], [3])

@@ -1,4 +1,4 @@
-"""What a trained model is asked about: pairs to score, and a new user's own ratings."""
+"""What a trained model is asked about: pairs to score, and new users' own ratings."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +8,7 @@ import numpy as np
 
 from ratinglab.data.files import File
 from ratinglab.data.reading.formats import read_table
-from ratinglab.data.reading.names import ONE_USER, PAIRS
+from ratinglab.data.reading.names import NEW_RATINGS, PAIRS
 from ratinglab.data.rows import Floats, Indices
 from ratinglab.data.scale import Scale, check_within
 from ratinglab.data.settings import ReadSettings
@@ -36,8 +36,9 @@ class Pairs:
 
 @dataclass(frozen=True)
 class UserRatings:
-    """One person's ratings, one for each item."""
+    """New users' ratings, one for each pair. Without a user column there are no `user_ids`."""
 
+    user_ids: list[str] | None
     item_ids: list[str]
     rating: Floats
     summary: list[str]
@@ -63,19 +64,18 @@ def read_pairs(source: "Path | str | pd.DataFrame", options: ReadSettings | None
 def read_user_ratings(
     source: "Path | str | pd.DataFrame", scale: Scale, options: ReadSettings | None = None
 ) -> UserRatings:
-    """Read item and rating rows, cleaned as a dataset is. They must lie within `scale`."""
+    """Read items, ratings and any users, cleaned as a dataset is. Ratings must lie in `scale`."""
     options = options or ReadSettings()
-    table = read_table(_opened(source), ONE_USER, options)
+    table = read_table(_opened(source), NEW_RATINGS, options)
     sieve = Sieve(table, options)
     rating = sieve.ratings()
     check_within(scale, table, rating, sieve.kept)
     rows = sieve.one_for_each_pair(rating)
     if not len(rows):
         raise UserError(f"{table.name} holds no ratings: {sieve.account()}")
-    item = sieve.ids["item"]
-    return UserRatings(
-        item.texts(item.codes[rows]), rating[rows], [table.describe(), sieve.account()]
-    )
+    ids = {field: column.texts(column.codes[rows]) for field, column in sieve.ids.items()}
+    summary = [table.describe(), sieve.account()]
+    return UserRatings(ids.get("user"), ids["item"], rating[rows], summary)
 
 
 def _opened(source: "Path | str | pd.DataFrame") -> "File | pd.DataFrame":

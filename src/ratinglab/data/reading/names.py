@@ -48,7 +48,7 @@ class Fields:
 
 RATINGS = Fields(("user", "item", "rating"), ("time", "title"))
 PAIRS = Fields(("user", "item"))
-ONE_USER = Fields(("item", "rating"), ("time",))
+NEW_RATINGS = Fields(("item", "rating"), ("user", "time"))
 TITLES = Fields(("item", "title"))
 
 
@@ -98,7 +98,10 @@ def by_position(file: str, width: int, fields: Fields, options: ReadSettings) ->
     """Columns without names: those that were set, then the other fields in their usual order."""
     taken = _as_set(file, [""] * width, fields, options)
     free = [at for at in range(width) if at not in taken.values()]
-    usual = [field for field in fields.wanted(options) if field in (*fields.required, "time")]
+    # Beyond an item and a rating, new users' ratings are laid out as a dataset's are.
+    unset = not taken and options.user_column is None
+    order = RATINGS if fields is NEW_RATINGS and width > 2 and unset else fields
+    usual = [field for field in order.wanted(options) if field in (*order.required, "time")]
     taken.update(zip([field for field in usual if field not in taken], free, strict=False))
     if any(field not in taken for field in fields.required):
         raise UserError(

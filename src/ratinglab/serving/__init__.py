@@ -1,0 +1,1 @@
+"""Putting a model to work: export, predict, recommend, serve. Start reading at `recommender`."""
