@@ -1,11 +1,11 @@
 """Accuracy and CPU time of `bayes_mf` beside myFM and Surprise, on the same folds and one core.
 
     python benchmarks/accuracy.py
-    python benchmarks/accuracy.py name=ml-1m --folds 1 2
-    python benchmarks/accuracy.py name=anime path=rating.csv min_user_ratings=20 min_item_ratings=20
-    python benchmarks/accuracy.py name=file path=ratings.txt --methods bayes_mf myfm
+    python benchmarks/accuracy.py dataset=ml-1m --folds 1 2
+    python benchmarks/accuracy.py dataset=anime dataset.min_user_ratings=20
+    python benchmarks/accuracy.py dataset=file dataset.path=ratings.txt --methods bayes_mf myfm
 
-KEY=VALUE arguments are the `dataset.*` settings, and the current folder is the workspace. Every
+KEY=VALUE arguments choose the data as for `ratinglab train`, in the current folder. Every
 method trains on all rows outside the scored fold, and its predictions are clipped to the scale.
 Seconds are CPU time for fitting and predicting, without imports. The peers come with the `bench`
 extra.
@@ -17,7 +17,6 @@ for threads in ("OMP", "OPENBLAS", "MKL"):
     os.environ[f"{threads}_NUM_THREADS"] = "1"
 os.environ |= {"TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1", "TQDM_DISABLE": "1"}
 
-# ruff: noqa: E402 (the libraries read those variables as they load)
 import argparse
 import time
 from collections.abc import Callable
@@ -27,12 +26,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ratinglab.config.grid import TEXT_KEYS, plan_sweep
+from ratinglab.config.overrides import parse_overrides
 from ratinglab.data.prepare import prepare
 from ratinglab.data.prepared import Prepared, Role
 from ratinglab.data.rows import Floats, Indices, Rows
-from ratinglab.data.settings import DatasetSettings, SplitSettings
 from ratinglab.errors import UserError
 from ratinglab.models.bayes_mf import BayesMF
+from ratinglab.sweep.trial import Trial
 from ratinglab.training.recipe import Recipe
 from ratinglab.training.results import Errors
 from ratinglab.training.scale import Scale
@@ -107,6 +108,16 @@ METHODS: dict[str, Callable[[], Method]] = {
 }
 
 
+def trial_of(arguments: list[str]) -> Trial:
+    axes = parse_overrides(arguments, text=TEXT_KEYS, sweep=False)
+    return plan_sweep(axes, Workspace()).trials[0]
+
+
+def folds_of(arguments: list[str]) -> Prepared:
+    trial = trial_of(arguments)
+    return prepare(trial.dataset, trial.split, Workspace())
+
+
 def measure(method: Method, data: Prepared, fold: int) -> dict[str, float]:
     """`known_rmse` leaves out the pairs whose user or item has no training rating."""
     held_out, scale = data.roles(fold - 1) == Role.TEST, Scale(*data.scale)
@@ -126,28 +137,30 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    every_fold, usual = range(1, 6), ["bayes_mf", "bayes_mf_30_sweeps", "myfm", "surprise_svd"]
+    usual = ["bayes_mf", "bayes_mf_30_sweeps", "myfm", "surprise_svd"]
     parser.add_argument("dataset", nargs="*", metavar="KEY=VALUE")
-    parser.add_argument("--folds", nargs="+", type=int, choices=every_fold, default=every_fold)
+    parser.add_argument("--folds", nargs="+", type=int, help="counted from 1; default: all")
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=usual)
     arguments = parser.parse_args()
     try:
         methods = {name: METHODS[name]() for name in arguments.methods}
-        settings = dict(pair.partition("=")[::2] for pair in arguments.dataset)
-        data = prepare(DatasetSettings.parse(settings), SplitSettings(), Workspace())
+        data = folds_of(arguments.dataset)
     except ModuleNotFoundError as error:
         parser.error(f"{error}: install the peers with pip install -e '.[bench]'")
     except UserError as error:
         parser.error(str(error))
     print(*data.summary, sep="\n")
 
-    results = []
-    for fold in arguments.folds:
+    every_fold = range(1, data.folds + 1)
+    results, folds = [], arguments.folds or every_fold
+    if not set(folds) <= set(every_fold):
+        parser.error(f"--folds must be from 1 to {data.folds}")
+    for fold in folds:
         for name, method in methods.items():
             scores = measure(method, data, fold)
             results.append({"method": name, **scores})
             print(f"fold {fold} {name}:", *(f"{k}={v:.4f}" for k, v in scores.items()), flush=True)
-    print("\nMeans over folds", *arguments.folds)
+    print("\nMeans over folds", *folds)
     means = pd.DataFrame(results).groupby("method", sort=False).mean()
     print(means.to_string(float_format="{:.4f}".format, index_names=False))
 
