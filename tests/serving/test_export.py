@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 import sys
 
 import numpy as np
@@ -79,6 +80,14 @@ def test_a_model_without_validation_can_win_a_sweep_and_the_output_says_how(
     assert ratinglab.load(tmp_path / "best").facts["run"]["id"] == best.info.run_id
     assert "by test MAE" in said
     assert "The scored rows took part in the choice" in said
+
+
+def test_under_the_papers_protocol_the_output_says_what_the_scored_rows_chose(lab, command):
+    summaries = lab.sweep("model=mf protocol=paper seed=0,1")
+    said = command("export output=m", lab.folder).out
+    assert min(summaries, key=lambda summary: summary.metrics["mae"]).run_id in said
+    assert "by test MAE: none has a validation score" in said
+    assert "the scored rows also chose the number of epochs" in said
 
 
 def test_a_diverged_trial_is_neither_chosen_nor_exported(lab, command):
@@ -160,6 +169,11 @@ def test_a_registered_model_outlives_its_folder_and_follows_its_workspace(
     assert command("recommend from=models:/films@champion user=u1", moved).out.count("\n") == 11
     assert "cannot load" in command("recommend from=models:/films@absent", moved, 2).err
     assert "must be models:/NAME@" in command("recommend from=models:/films", moved, 2).err
+
+
+def test_export_can_still_set_the_threads_that_numpy_loads_with():
+    script = "import ratinglab.cli, ratinglab.commands.export, sys; print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
 def _edit(file, **changes):

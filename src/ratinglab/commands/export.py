@@ -12,14 +12,15 @@ usage: ratinglab export output=DIR [KEY=VALUE ...]
   overwrite=true   replace an earlier export in DIR
 """
 
+import os
 import shlex
 from pathlib import Path
 from typing import Literal
 
 from ratinglab.config.command import command_settings
 from ratinglab.errors import UserError
-from ratinglab.serving.destination import check_folder
 from ratinglab.serving.settings import Registration, WithPaths
+from ratinglab.sweep import worker
 from ratinglab.workspace import Workspace
 
 
@@ -39,9 +40,13 @@ def main(arguments: list[str]) -> int:
     settings = command_settings("export", arguments, ExportSettings, workspace)
     if (folder := settings.output) is None:
         raise UserError("output= is required: the folder to save the model in")
+    # Before NumPy loads: train as a worker does, so that the model does not depend on the cores.
+    os.environ.update(worker.environment())
+    from ratinglab.serving.destination import check_folder
+
     check_folder(folder, settings.overwrite)
 
-    # After the settings, so that mistakes fail fast.
+    # After the checks, so that mistakes fail fast.
     from ratinglab.serving.export import refit_choice
     from ratinglab.sweep.progress import Progress
     from ratinglab.tracking.choosing import choose

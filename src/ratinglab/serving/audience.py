@@ -32,4 +32,4 @@ class Audience:
 
 def positions(index: "pd.Index[str]", ids: "Sequence[str] | pd.Index[str]") -> Indices:
     """Where each of `ids` is in `index`; -1 where it is not."""
-    return index.get_indexer(pd.Index(ids, dtype=index.dtype)).astype(np.int32)
+    return index.get_indexer(pd.Index(ids, dtype="str")).astype(np.int32)

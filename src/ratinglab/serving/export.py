@@ -42,6 +42,10 @@ def refit_choice(
     scores = [f"{label} {metrics[key]:.4f}" for key, label in _SCORES.items() if key in metrics]
     progress.say(f"{info.run_name}: {', '.join(scores)}")
     progress.say(f"Run {info.run_id} of experiment '{choice.experiment}' is {choice.reason}.")
+    if choice.config["protocol"] == "paper" and "best_epoch" in metrics:
+        progress.say(
+            "Notice: under protocol=paper the scored rows also chose the number of epochs."
+        )
 
     trial = _trial(choice.config, tags[Tag.MODEL_CLASS], workspace)
     if model_code(type(trial.recipe.model)) != tags.get(Tag.MODEL_CODE):

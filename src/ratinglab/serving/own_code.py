@@ -46,7 +46,8 @@ class OwnCode:
                 "move the class to a module of its own, and name that in model._target_"
             )
         providers = importlib.metadata.packages_distributions()
-        files, requirements = {}, set()
+        files: dict[str, bytes] = {}
+        requirements: set[str] = set()
         waiting, seen = [kind.__module__], {""}
         while waiting:
             name = waiting.pop()

@@ -132,7 +132,7 @@ def _winner(runs: list[Run], metric: Metric) -> tuple[Run, str]:
     if validated.any():
         rivals[int(best_trial(scores[validated], metric))] = True
         how = f"the best by validation met the {(~validated).sum():,} without a validation score"
-    return runs[int(scores[metric][rivals].idxmin())], (
+    return runs[int(scores[metric].where(rivals).argmin())], (
         f"{among} by test {name}: {how}. The scored rows took part in the choice, "
         "so the winner's test scores are optimistic"
     )
