@@ -3,10 +3,14 @@
 import numpy as np
 import pytest
 import tensorflow as tf
+from hypothesis import given
+from hypothesis import settings as settings_of
+from hypothesis import strategies as st
 from keras_models import make_network, make_optimizer
 from support import make_rows, recipe
 
-from ratinglab.training import engine as engine_module
+from ratinglab.data.rows import Rows
+from ratinglab.training import batches
 from ratinglab.training.engine import Engine
 from ratinglab.training.initial import initial_weights
 
@@ -164,5 +168,15 @@ def test_an_epoch_cut_into_chunks_is_the_same_epoch(monkeypatch):
     chosen = settings("single_mean", "selu", "adam", "dropout=high")
     start = start_of(chosen)
     whole = trained(chosen, start)
-    monkeypatch.setattr(engine_module, "CHUNK", 3 * BATCH)
+    monkeypatch.setattr(batches, "CHUNK", 3 * BATCH)
     np.testing.assert_array_equal(trained(chosen, start).table, whole.table)
+
+
+@settings_of(max_examples=50, deadline=None, derandomize=True)
+@given(st.lists(st.integers(0, 40), min_size=1, max_size=150), st.integers(1, 64), st.booleans())
+def test_batches_in_row_order_give_every_rating_its_own_user(users, size, grouped):
+    user = np.array(sorted(users) if grouped else users, np.int32)
+    rows = Rows(user, np.zeros_like(user), np.ones(len(user), np.float32), 41, 1)
+    (laid,) = batches.Feed(rows, size, None).epoch()
+    listed = np.take_along_axis(laid.ids.numpy(), laid.run.numpy(), axis=1)
+    np.testing.assert_array_equal(listed.ravel()[: int(laid.count)], user)

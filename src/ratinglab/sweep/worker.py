@@ -19,6 +19,8 @@ def environment() -> dict[str, str]:
         **{f"{library}_NUM_THREADS": "1" for library in threads},
         "TF_NUM_INTRAOP_THREADS": "1",
         "TF_NUM_INTEROP_THREADS": "1",
+        # Huge pages, where glibc has them: fewer faults each epoch, fewer misses in large tables.
+        "GLIBC_TUNABLES": os.environ.get("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"),
         "XLA_FLAGS": f"--xla_cpu_prefer_vector_width=512 {os.environ.get('XLA_FLAGS', '')}",
     }
 

@@ -22,6 +22,14 @@ class Embedded(NamedTuple):
         return cls(*tf.split(rows, [rows.shape[-1] - 1, 1], axis=-1))
 
 
+class Repeated(NamedTuple):
+    """Vectors that are copies of a few: `copies` is `distinct[index]`."""
+
+    copies: Tensor
+    distinct: Tensor
+    index: Tensor
+
+
 class Network:
     """Dense layers, the activation and dropout, bound to one set of weights.
 
@@ -36,12 +44,17 @@ class Network:
         mean: Tensor,
         curve: Tensor,
         dropout: Dropout | None = None,
+        repeated: Repeated | None = None,
     ) -> None:
-        """`curve` is the activation's (scale, alpha); `dropout` is given only in training."""
+        """`curve` is the activation's (scale, alpha); `dropout` is given only in training.
+
+        A dense layer that is given `repeated.copies` multiplies each distinct vector only once.
+        """
         self.weights = weights
         self.mean = mean
         self._curve = curve
         self._dropout = dropout
+        self._repeated = repeated
 
     def dense(self, name: str, *inputs: Tensor) -> Tensor:
         """The layer `name` applied to `inputs` side by side: [..., n] each -> [..., units].
@@ -51,13 +64,16 @@ class Network:
         """
         *blocks, total = tf.split(self.weights[name], [x.shape[-1] for x in inputs] + [1])
         for x, block in zip(inputs, blocks, strict=True):
-            total += tf.tensordot(x, block, axes=1)
+            if (repeated := self._repeated) and x is repeated.copies:
+                total += tf.gather(repeated.distinct @ block, repeated.index)
+            else:
+                total += tf.tensordot(x, block, axes=1)
         return total
 
     def activate(self, x: Tensor) -> Tensor:
         """ReLU, ELU or SELU: one expression, so that all three share compiled code."""
         scale, alpha = self._curve[0], self._curve[1]
-        return scale * tf.where(x > 0, x, alpha * tf.math.expm1(tf.minimum(x, 0.0)))
+        return scale * tf.where(x > 0, x, alpha * (tf.exp(tf.minimum(x, 0.0)) - 1))
 
     def drop(self, x: Tensor) -> Tensor:
         """Dropout in training, with a fresh mask at each call; `x` itself otherwise."""
