@@ -20,6 +20,7 @@ from ratinglab.errors import UserError
 from ratinglab.report.experiment import Report
 from ratinglab.report.folder import MANIFEST, default_folder, write_folder
 from ratinglab.report.formats import data
+from ratinglab.report.formats.latex import latex
 from ratinglab.workspace import Workspace
 
 needs_latex = pytest.mark.skipif(
@@ -101,6 +102,17 @@ def test_the_latex_compiles_alone_and_inside_a_paper(written, tmp_path):
     text, _ = typeset(preamble + r"\input{tables}Afterword\end{document}", tmp_path)
     assert "Afterword" in text
     assert "like for like" in text
+
+
+@needs_latex
+def test_long_and_many_tables_lose_no_row_in_latex(tmp_path):
+    trials = sweep(grid({"model": range(30), "activation": ["relu", "elu"]}), folds=1)
+    for version in range(14):
+        trials += sweep(grid(QUICK | {"optimizer": ["sgd"]}), code_digest=f"{version:08}")
+    text, log = typeset(latex(Report("x", compared(trials)).document), tmp_path)
+    assert "too large" not in log
+    assert text.count("model=29") == 2
+    assert text.count("Shares of the variance") == 15
 
 
 @needs_latex

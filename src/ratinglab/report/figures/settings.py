@@ -1,5 +1,6 @@
 """The paper's Figure 3: the score over all settings, by optimizer, with a line for each group."""
 
+from collections.abc import Iterable
 from itertools import groupby
 
 import numpy as np
@@ -8,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
 from ratinglab.analysis.cohorts import Cohort
-from ratinglab.analysis.design import LEVEL, RATE, nested_in
+from ratinglab.analysis.design import LEVEL, RATE, SEED, nested_in, parents
 from ratinglab.analysis.panels import Panel
 from ratinglab.analysis.trials import value_order
 from ratinglab.report import words
@@ -21,15 +22,18 @@ Place = tuple[str, ...]
 
 def axis_keys(cohort: Cohort, panel: Panel) -> list[str]:
     """The settings along the axis, outermost first: the optimizer's, the rest, then dropout."""
-    settings = panel.trials.settings
-    keys = [
-        key
-        for key in cohort.design.factors
-        if len(panel.trials.values(key)) > 1
-        and key != panel.by
-        and {key, panel.by} != {LEVEL, RATE}
-        and panel.by not in nested_in(settings, key)
-    ]
+    trials = panel.trials
+
+    def shared(key: str) -> bool:
+        """Not the groups' own, as a rate or momentum is when the groups are optimizers."""
+        if panel.by in parents(key):
+            return all(trials.setting(key)) and not nested_in(trials.settings, key)
+        return key != panel.by and {key, panel.by} != {LEVEL, RATE}
+
+    def varying(keys: Iterable[str]) -> list[str]:
+        return [key for key in keys if len(trials.values(key)) > 1 and shared(key)]
+
+    keys = varying(cohort.design.factors) or varying([SEED])
     return sorted(keys, key=lambda key: (not key.startswith("optimizer"), key.startswith(LEVEL)))
 
 
@@ -51,7 +55,7 @@ def draw(cohort: Cohort, panel: Panel) -> Canvas:
     )
 
     rows = _label_rows(keys, places)
-    canvas = Canvas(TOP + HEIGHT + sum(height for *_, height in rows) + 0.15)
+    canvas = Canvas(TOP + HEIGHT + (sum(height for *_, height in rows) or 0.24) + 0.15)
     axes = canvas.axes(LEFT, TOP, ACROSS, HEIGHT)
     bands = [span for _, span in _spans(places, 0)] if len(keys) > 1 else [range(len(places))]
     if len(bands) > 12:
@@ -80,6 +84,8 @@ def draw(cohort: Cohort, panel: Panel) -> Canvas:
     else:
         axes.legend(named, labels, loc="lower right", bbox_to_anchor=(1, 1), ncols=6)
     _label(axes, rows)
+    if keys and not rows:
+        axes.set_xlabel(f"settings, in order of {keys[0]}")
     return canvas
 
 
@@ -90,7 +96,7 @@ def _series(
     metric = cohort.metric
     rank = [*cohort.trials.values(cohort.by), ""].index(name)
     style = series_style(rank)
-    means = points.groupby("x")[metric].mean().dropna()
+    means = points.groupby("x")[metric].mean()
     for band in bands:
         axes.plot(means[means.index.isin(band)], **style, linewidth=1.2, markersize=0)
     axes.plot(

@@ -1,7 +1,8 @@
 """tables.tex: booktabs tables that compile alone, or under `\\input` in a paper."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ratinglab.report.blocks import Cell, Document, Table
 from ratinglab.report.formats.text import one_line
@@ -37,17 +38,22 @@ SYMBOLS = {
     "†": r"$\dagger$",
 }
 ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
+FLOATS = 8  # tables between page breaks; LaTeX stops if very many wait for a place
+TALL = 40  # rows on a page
 LONG = 40  # letters in a cell, past which its column wraps
 
 
 def latex(document: Document) -> str:
     tables = [
-        _table(block, section.about or document.subtitle)
+        _table(piece, section.about or document.subtitle)
         for section in document.sections
         if section.reach != "page"
         for block in section.blocks
         if isinstance(block, Table)
+        for piece in _pages(block)
     ]
+    for position in range(FLOATS, len(tables), FLOATS):
+        tables[position] = "\\clearpage\n" + tables[position]
     return "\n".join([OPENING, *tables, r"\ratinglabend", ""])
 
 
@@ -63,6 +69,16 @@ def _character(character: str) -> str:
     if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in ACCENTS:
         return f"\\{ACCENTS[marks[0]]}{{{letter}}}"
     return f"(U+{ord(character):04X})"
+
+
+def _pages(table: Table) -> Iterator[Table]:
+    """A table in pieces that fit a page, since LaTeX would let the rest fall off it."""
+    pieces: list[list[tuple[str, Sequence[Sequence[Cell]]]]] = [[]]
+    for heading, rows in table.parts:
+        if pieces[-1] and sum(len(held) + 1 for _, held in pieces[-1]) + len(rows) > TALL:
+            pieces.append([])
+        pieces[-1].append((heading, rows))
+    return (replace(table, parts=parts) for parts in pieces)
 
 
 def _table(table: Table, about: str) -> str:

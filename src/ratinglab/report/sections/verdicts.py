@@ -69,6 +69,9 @@ def _sentence(cohort: Cohort, panel: Panel) -> str:
         names = words.listed(f"{c.group} ({words.signed(c.difference.value)})" for c in found)
         phrase = VERDICTS[outcome][len(found) > 1]
         clauses.append(f"{names} {phrase} over {pairs} ({_evidence(found)})")
+    if any(contrast.picked for contrast in panel.against_best.values()):
+        lead = f"{panel.best} leads, by best trial where no settings are shared"
+        return f"{lead}; {'; '.join(clauses)}."
     mean = words.score(panel.groups["mean"][str(panel.best)])
     return f"{panel.best} has a mean {cohort.metric.upper()} of {mean}; {'; '.join(clauses)}."
 
