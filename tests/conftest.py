@@ -41,3 +41,16 @@ def lab(tmp_path, empty_database, pool):
     shutil.copy(empty_database, folder)
     write_ratings(folder)
     return Lab(folder, pool)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not on PATH")
+    quiet = ["background-networking", "component-update", "sync", "quic", "gpu"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=[f"--disable-{name}" for name in quiet]
+        )

@@ -1,5 +1,6 @@
 """Small generated ratings, and ways to drive the product as its users do."""
 
+import ast
 import subprocess
 import sys
 from pathlib import Path
@@ -63,3 +64,13 @@ def finish(process, status=0):
 
 def run(arguments, folder, status=0, **options):
     return finish(start(arguments, folder, **options), status)
+
+
+def imports(file):
+    """Every module that a source file may name in its imports."""
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+            yield node.module

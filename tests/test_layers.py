@@ -1,9 +1,7 @@
 """Data flows one way, so packages may not import what lies downstream."""
 
-import ast
-
 import pytest
-from support import PROJECT
+from support import PROJECT, imports
 
 FORBIDDEN = {
     "data": {"tensorflow", "mlflow", "hydra"},
@@ -15,15 +13,6 @@ FORBIDDEN = {
     "serving": {"hydra"},
 }
 SOURCE = PROJECT / "src"
-
-
-def imports(file):
-    for node in ast.walk(ast.parse(file.read_bytes())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
-            yield node.module
 
 
 @pytest.mark.parametrize("package", FORBIDDEN)

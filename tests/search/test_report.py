@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from laboratory import Lab
-from report.test_page import CHROMIUM, browser, opened  # noqa: F401
+from report.test_page import opened
 from scipy import stats
 from search.searching import BIAS, DATA, TINY, scored, search, steps
 from support import make_rows, write_ratings
@@ -107,8 +107,7 @@ def test_equally_active_ids_share_a_band():
     ]
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
-def test_hovering_over_an_item_shows_its_title_as_text(browser, studied, folder, tmp_path):  # noqa: F811
+def test_hovering_over_an_item_shows_its_title_as_text(browser, studied, folder, tmp_path):
     worst = errors(studied, "mf", "item").sort_values("mse").iloc[-1]
     with opened(browser, folder, tmp_path) as page:
         assert page.locator("h2").all_inner_texts() == [

@@ -49,7 +49,7 @@ def train(sweep: Sweep, workspace: Workspace) -> "list[Summary]":
     summaries = launch(sweep, workspace, progress)
     show_results(summaries, progress)
     experiment = shlex.quote(f"experiment={sweep.experiment}")
-    progress.say(f"Next: `ratinglab compare {experiment}`, or `mlflow ui`.")
+    progress.say(f"Next: `ratinglab compare {experiment}`, or `mlflow ui` (under Model training).")
     return summaries
 
 

@@ -105,7 +105,7 @@ class Store:
         return get_artifact_repository(experiment.artifact_location, tracking_uri=self.uri)
 
     def _create_experiment(self, name: str) -> Experiment:
-        # Without this tag the MLflow UI opens on its view for language models.
+        # Tells the MLflow UI that these are training runs, not traces of a language model.
         tags = {"mlflow.experimentKind": "custom_model_development"}
         location = None
         if self.uri.startswith("sqlite:"):
