@@ -8,9 +8,10 @@ KEY=VALUE arguments are the `dataset.*` settings, and the current folder is the 
 
 `speed` times, on one core and after loading, a million random pairs and the top 10 of every user,
 from text ids to text ids. Each model runs in a process of its own, whose peak memory is shown.
-The first call of each kind includes compiling. Surprise's SVD, as wide as `mf`, is asked as its FAQ
-advises: `test` on the pairs, or on each user's unrated items and then a sort. Its top 10 is timed
-on a sample of the users and scaled. Training is cut to one epoch, which leaves the timings alone.
+The pairs are timed twice on both sides, since a process's first call also pays for fresh memory.
+The top 10 includes compiling. Surprise's default SVD is asked as its FAQ advises: `test` on the
+pairs, or on each user's unrated items and then a sort. Its top 10 is timed on a sample of the users
+and scaled. Training is cut short, which leaves the timings alone.
 
 `new-users` holds a quarter of the users out of training, gives the model ten ratings of each, and
 scores the rest of theirs. Surprise comes with the `bench` extra.
@@ -62,6 +63,7 @@ def time_export(folder: Path) -> dict[str, float]:
     mine = dict.fromkeys(model.item_ids[:GIVEN], model.scale[1])
     timings = {
         "pairs_s": seconds(lambda: model.predict(pairs)),
+        "again_s": seconds(lambda: model.predict(pairs)),
         "top_s": seconds(lambda: model.recommend(top=TOP)),
     }
     for name, ask in {
@@ -100,6 +102,7 @@ def time_surprise(ratings: pd.DataFrame, sample: int) -> dict[str, float]:
 
     return {
         "pairs_s": seconds(lambda: model.test(testset)),
+        "again_s": seconds(lambda: model.test(testset)),
         "top_s": seconds(top) * trainset.n_users / len(users),
     }
 
@@ -116,7 +119,7 @@ def speed(ratings: pd.DataFrame, models: list[str], sample: int, scratch: Path) 
         short = {"model.sweeps": 6} if name == "bayes_mf" else {"train.epochs": 1}
         rows[name] = apart(time_export, lab.fit(short, model=name).save(scratch / name))
     table = pd.DataFrame(rows).T
-    for job in ("pairs", "top"):
+    for job in ("pairs", "again", "top"):
         table[f"{job}_ratio"] = table[f"{job}_s"]["surprise_svd"] / table[f"{job}_s"]
     print(f"Surprise's top {TOP} is scaled from {min(sample, ratings['user'].nunique()):,} users.")
     return table

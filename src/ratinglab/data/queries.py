@@ -55,9 +55,12 @@ def read_pairs(source: "Path | str | pd.DataFrame", options: ReadSettings | None
             raise sieve.table.fault(
                 int(empty.argmax()), field, f"is empty, but must name the {field}"
             )
-    rows = np.flatnonzero(kept)
-    user, user_ids = sieve.ids["user"].renumbered(rows)
-    item, item_ids = sieve.ids["item"].renumbered(rows)
+    (user, user_ids), (item, item_ids) = (
+        (column.codes, column.values.to_pylist())
+        if kept.all()
+        else column.renumbered(np.flatnonzero(kept))
+        for column in (sieve.ids["user"], sieve.ids["item"])
+    )
     return Pairs(user, item, user_ids, item_ids, [sieve.table.describe(), sieve.account()])
 
 

@@ -30,6 +30,6 @@ class Audience:
         return cls(pd.Index(ids), predictor, starts, np.array(rows.item))
 
 
-def positions(index: "pd.Index[str]", ids: "Sequence[str] | pd.Index[str]") -> Indices:
+def positions(index: "pd.Index[str]", ids: "pd.Index[str]") -> Indices:
     """Where each of `ids` is in `index`; -1 where it is not."""
-    return index.get_indexer(pd.Index(ids, dtype="str")).astype(np.int32)
+    return index.get_indexer(ids).astype(np.int32)

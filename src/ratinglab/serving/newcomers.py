@@ -25,8 +25,9 @@ def newcomers(
     from ratinglab.serving.fold_in import fold_in
 
     user, user_ids = pd.Index(owners).factorize()
-    item = positions(item_ids, ratings.item_ids)
-    if len(strange := pd.Index(ratings.item_ids)[item < 0]):
+    rated = pd.Index(ratings.item_ids)
+    item = positions(item_ids, rated)
+    if len(strange := rated[item < 0]):
         which = listed(strange.unique())
         if len(strange) == len(item):
             raise UserError(
