@@ -37,7 +37,7 @@ def measure(command, folder, *, status=0, memory=False):
                     family = [first, *first.children(recursive=True)]
                     peak = max(peak, sum(each.memory_full_info().pss for each in family))
             with suppress(subprocess.TimeoutExpired):
-                process.wait(0.5)
+                process.wait(1)
         seconds = time.perf_counter() - started
         if process.returncode != status:
             log.seek(0)

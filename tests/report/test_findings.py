@@ -1,6 +1,7 @@
 """What the report says, for sweeps whose truth is known."""
 
 import io
+from dataclasses import replace
 
 import pytest
 from analysis.simulated import (
@@ -133,3 +134,13 @@ def test_a_rare_cause_of_failure_is_shown_among_many_of_another():
     text = printed(compared(trials))
     assert "it failed" in text
     assert "And 133 more, in unfinished.csv" in text
+
+
+@pytest.mark.parametrize(("handicap", "best"), [(-0.05, "bias"), (0.05, "single")])
+def test_a_model_without_a_validation_score_can_be_the_best(handicap, best):
+    trials = sweep(grid({"model": ["single"], "seed": [0, 1]}))
+    (solved,) = sweep(grid({"model": ["bias"]}), lambda settings: handicap)
+    scores = {key: solved.metrics[key] for key in ("mae", "rmse")}
+    comparison = compared([*trials, replace(solved, metrics=scores)])
+    assert f"model={best}" in answers(comparison)["Best setting"]
+    assert "somewhat optimistic" in printed(comparison)

@@ -151,12 +151,12 @@ class Contraster:
         """Differences between two trials by user, or by fold if their errors were not stored."""
         ours, theirs = self._user_scores(left), self._user_scores(right)
         if ours is not None and theirs is not None:
-            return "user", (ours - theirs).dropna().to_numpy(float)
+            return "user", np.asarray((ours - theirs).dropna(), float)
         ours, theirs = (
             self._trials.folds.loc[[trial]].set_index("fold")[self._metric]
             for trial in (left, right)
         )
-        return "fold", (ours - theirs).dropna().to_numpy(float)
+        return "fold", np.asarray((ours - theirs).dropna(), float)
 
     def _user_scores(self, trial: str) -> "pd.Series[float] | None":
         errors = self._trials.details.user_errors(str(self._trials.runs.at[trial, "run_id"]))

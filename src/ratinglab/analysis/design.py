@@ -38,7 +38,7 @@ def design_of(trials: Trials) -> Design:
 
 def comparable_keys(trials: Trials) -> list[str]:
     """The settings that a comparison may be about."""
-    return [key for key in trials.settings if key != SEED and not separates(key)]
+    return [key for key in trials.settings.columns if key != SEED and not separates(key)]
 
 
 def separates(key: str) -> bool:

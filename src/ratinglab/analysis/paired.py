@@ -61,7 +61,7 @@ def holm(p_values: Sequence[float]) -> Floats:
     order = np.argsort(raw)[: np.count_nonzero(~np.isnan(raw))]
     corrected = np.full_like(raw, np.nan)
     corrected[order] = np.maximum.accumulate(raw[order] * np.arange(len(order), 0, -1))
-    return np.minimum(corrected, 1.0)
+    return corrected.clip(max=1.0)
 
 
 def mean_difference(differences: ArrayLike) -> Estimate:

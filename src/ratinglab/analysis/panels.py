@@ -58,7 +58,7 @@ def panels_of(trials: Trials, by: str, design: Design, metric: Metric) -> tuple[
     return tuple(
         _panel(
             trials.where((columns == list(values)).all(axis="columns")),
-            {key: value for key, value in zip(columns, values, strict=True) if value},
+            {key: value for key, value in zip(columns.columns, values, strict=True) if value},
             by,
             design,
             metric,
@@ -80,13 +80,12 @@ def _panel(trials: Trials, fixed: dict[str, str], by: str, design: Design, metri
     members = {name: found for name, found in members.items() if found}
     single = len(finished) == len(members)
     scores = (finished.folds if single else finished.runs)[metric]
-    groups = (
+    groups = pd.DataFrame(
         scores.groupby(group_of.loc[scores.index].to_numpy())
         .agg(n="size", min="min", max="max", mean="mean", variance="var")
         .reindex(names)
-        .fillna({"n": 0})
-        .astype({"n": int})
     )
+    groups["n"] = groups["n"].fillna(0).astype(int)
     for outcome in (FINISHED, *UNFINISHED):
         counts = trials.setting(by)[trials.runs["outcome"] == outcome].value_counts()
         groups[outcome] = counts.reindex(names, fill_value=0)

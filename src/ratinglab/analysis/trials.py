@@ -113,9 +113,14 @@ class Trials:
 
 
 def best_trial(runs: pd.DataFrame, metric: Metric) -> str:
-    """The best of some finished runs by validation score; by their score if none has one."""
-    validation = runs[f"val_{metric}"]
-    return str((validation if validation.notna().any() else runs[metric]).idxmin())
+    """The best of some finished runs by validation score.
+
+    That one then meets the runs that have no such score, on the score itself.
+    """
+    validation = runs[f"val_{metric}"].dropna()
+    if len(validation) == len(runs):
+        return str(validation.idxmin())
+    return str(runs[metric].drop(validation.sort_values(kind="stable").index[1:]).idxmin())
 
 
 _FAMILIES = ("dataset", "split", "protocol", "model", "activation", "optimizer", "dropout", "train")

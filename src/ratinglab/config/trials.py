@@ -1,7 +1,5 @@
 """One composed config becomes one validated trial."""
 
-import pkgutil
-import sys
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,9 +8,10 @@ from pydantic import Field, field_validator
 from ratinglab.config.composing import Composer
 from ratinglab.data.settings import DatasetSettings, SplitSettings
 from ratinglab.errors import UserError
-from ratinglab.models.base import GradientModel, Model, SolvedModel
+from ratinglab.models.base import GradientModel
 from ratinglab.settings import Settings, unknown
 from ratinglab.sweep.trial import Trial
+from ratinglab.targets import model_class
 from ratinglab.training.recipe import OPTIMIZERS, Activation, Protocol, Recipe, Train
 from ratinglab.workspace import Workspace
 
@@ -67,8 +66,8 @@ class TrialBuilder:
                 raise UserError(f"{key} cannot be set; write {group}={overrides[key]}")
         config = Config.parse(self.composer.compose(overrides, GROUPS))
         values = dict(config.model)
-        model_class = self._model_class(values.pop("_target_", None))
-        model = model_class.parse(self._fitting("model", model_class, values, overrides), "model")
+        target = model_class(values.pop("_target_", None), self.workspace)
+        model = target.parse(self._fitting("model", target, values, overrides), "model")
         if (name := config.optimizer.get("name")) not in OPTIMIZERS:
             raise unknown("optimizer", str(name), OPTIMIZERS)
         kind = OPTIMIZERS[name]
@@ -121,16 +120,3 @@ class TrialBuilder:
                 keys = [f"{group}.{field}" for field in kind.model_fields if field != "name"]
                 self._misfits[key] = unknown(f"key of {group}={values['name']}:", key, keys)
         return values
-
-    def _model_class(self, target: object) -> type[Model]:
-        if (root := str(self.workspace.root)) not in sys.path:
-            sys.path.append(root)  # A user's own model is a module in the workspace.
-        try:
-            found = pkgutil.resolve_name(str(target))
-        except Exception as error:  # Importing runs the user's code, which may raise anything.
-            raise UserError(f"cannot import model._target_={target}: {error!r}") from error
-        if not (isinstance(found, type) and issubclass(found, GradientModel | SolvedModel)):
-            raise UserError(f"model._target_={target} is not a GradientModel or a SolvedModel")
-        if missing := sorted(found.__abstractmethods__):
-            raise UserError(f"model._target_={target} must define {', '.join(missing)}")
-        return found

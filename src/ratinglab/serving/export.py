@@ -1,6 +1,5 @@
 """From a run in MLflow back to its trial and its ratings, and on to a recommender."""
 
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,12 +11,12 @@ from ratinglab.data.prepared import MANIFEST, Prepared
 from ratinglab.data.settings import DatasetSettings, SplitSettings
 from ratinglab.data.sources import existing
 from ratinglab.errors import UserError
-from ratinglab.serving.own_code import model_class
 from ratinglab.serving.recommender import Recommender
 from ratinglab.serving.refit import refit
 from ratinglab.sweep.identity import model_code, training_code
 from ratinglab.sweep.progress import Progress
 from ratinglab.sweep.trial import Trial
+from ratinglab.targets import model_class
 from ratinglab.tracking.choosing import Choice
 from ratinglab.tracking.schema import Tag
 from ratinglab.training.recipe import OPTIMIZERS, Activation, Recipe, Train
@@ -69,12 +68,10 @@ def refit_choice(
 
 def _trial(config: dict[str, Any], target: str, workspace: Workspace) -> Trial:
     """The inverse of `Trial.config`. No file in conf/ is read, as it may have been edited since."""
-    if (root := str(workspace.root)) not in sys.path:
-        sys.path.append(root)
     optimizer, train = config.get("optimizer"), config.get("train")
     dropout = config.get("dropout", {"name": "none", "rate": 0.0})
     recipe = Recipe(
-        model=model_class(target).parse(config["model"], "model"),
+        model=model_class(target, workspace).parse(config["model"], "model"),
         protocol=config["protocol"],
         seed=config["seed"],
         activation=Activation.parse(config.get("activation", {}), "activation"),

@@ -3,7 +3,6 @@
 import ast
 import importlib.metadata
 import importlib.util
-import pkgutil
 import sys
 import threading
 from collections.abc import Iterator, Mapping
@@ -16,6 +15,7 @@ from typing import Self
 
 from ratinglab.errors import UserError
 from ratinglab.models.base import Model
+from ratinglab.targets import model_class
 
 _IMPORTING = threading.RLock()
 
@@ -103,16 +103,6 @@ class OwnCode:
             kind = model_class(self.target)
         kind.formula = in_place()(kind.formula)  # type: ignore[method-assign]
         return kind
-
-
-def model_class(target: str) -> type[Model]:
-    try:
-        found = pkgutil.resolve_name(target)
-    except Exception as error:  # Importing runs the user's code, which may raise anything.
-        raise UserError(f"cannot import the model's class, {target}: {error!r}") from error
-    if not (isinstance(found, type) and issubclass(found, Model)):
-        raise UserError(f"{target} is not a model")
-    return found
 
 
 def pinned(distribution: str) -> str:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 # loky replaces a worker whose memory keeps growing, as it does when a search compiles many shapes.
-warnings.filterwarnings("ignore", "A worker stopped while some jobs were given", UserWarning)
+warnings.filterwarnings("ignore", "A worker (stopped|was restarted) while some jobs", UserWarning)
 
 
 class WorkerDiedError(Exception):

@@ -126,13 +126,13 @@ def _winner(runs: list[Run], metric: Metric) -> tuple[Run, str]:
     scores = pd.DataFrame([run.data.metrics for run in runs], columns=list(SCORES), dtype=float)
     validated, name = scores[f"val_{metric}"].notna(), metric.upper()
     among = f"the best of {len(runs):,} trials"
+    best = runs[int(best_trial(scores, metric))]
     if validated.all():
-        return runs[int(best_trial(scores, metric))], f"{among} by validation {name}"
-    rivals, how = ~validated, "none has a validation score"
+        return best, f"{among} by validation {name}"
+    how = "none has a validation score"
     if validated.any():
-        rivals[int(best_trial(scores[validated], metric))] = True
         how = f"the best by validation met the {(~validated).sum():,} without a validation score"
-    return runs[int(scores[metric].where(rivals).argmin())], (
+    return best, (
         f"{among} by test {name}: {how}. The scored rows took part in the choice, "
         "so the winner's test scores are optimistic"
     )

@@ -52,18 +52,17 @@ class Feed:
         return list(self._chunks())
 
     def _chunks(self) -> Iterator[Batches]:
-        order = np.arange(len(self._rows), dtype=np.int32)
+        order, shape = np.arange(len(self._rows), dtype=np.int32), (-1, self._size)
         if self._shuffler:
             self._shuffler.shuffle(order)
         for start in range(0, len(order), self._chunk):
             chosen = order[start : start + self._chunk]
             # Padding has no weight, and names no row that the last batch does not hold anyway.
             rows = self._rows[np.pad(chosen, (0, self._chunk - len(chosen)), "edge")]
-            columns = rows.user, rows.item + rows.n_users, rows.rating
-            user, item, rating = (column.reshape(-1, self._size) for column in columns)
+            user, item = rows.user.reshape(shape), rows.item.reshape(shape) + rows.n_users
             user, run = (user, None) if self._shuffler else _runs(user)
-            ids = tf.constant(np.hstack([user, item]))
-            yield Batches(ids, run, tf.constant(rating), tf.constant(len(chosen)))
+            ids, rating = np.hstack([user, item]), rows.rating.reshape(shape)
+            yield Batches(tf.constant(ids), run, tf.constant(rating), tf.constant(len(chosen)))
 
 
 def _runs(user: Indices) -> tuple[Indices, Tensor]:

@@ -28,21 +28,23 @@ def _best_setting(cohort: Cohort) -> Finding | None:
     points = [f"It scores MAE {words.score(best['mae'])} and RMSE {words.score(best['rmse'])}."]
     if len(runs) == 1:
         points.append("It is the only finished trial, so there is nothing to compare it with.")
-    elif validated.any():
+    elif validated.all():
         points.append(
-            f"It was chosen among {words.count(validated.sum(), 'trial')} by validation {name} "
+            f"It was chosen among {len(runs):,} trials by validation {name} "
             f"({words.score(best[f'val_{metric}'])}), not by these scores."
+        )
+    elif validated.any():
+        rival = best_trial(runs[validated], metric)
+        points.append(
+            f"The best by validation, {described[rival]} ({name} "
+            f"{words.score(runs[metric][rival])}), met the "
+            f"{words.count((~validated).sum(), 'trial')} without a validation score on that same "
+            f"{name}, so the figure is somewhat optimistic."
         )
     else:
         points.append(
             f"It was chosen among {len(runs):,} trials by that same {name}, since there is no "
             "validation score, so the figure is optimistic."
-        )
-    if validated.any() and not validated.all():
-        rival = best_trial(runs[~validated], metric)
-        points.append(
-            f"Trials without a validation score took no part. The best of them, "
-            f"{described[rival]}, scores {name} {words.score(runs[metric][rival])}."
         )
     if cohort.identity["protocol"] == "paper":
         points.append("Under protocol=paper the scored fold also picks the stopping epoch.")

@@ -11,19 +11,11 @@ from ratinglab.sweep.search.plan import Tuning
 from ratinglab.workspace import Workspace
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from ratinglab.sweep.search.runner import Tuned
 
 
-def tune(
-    tuning: Tuning,
-    pool: Pool,
-    workspace: Workspace,
-    progress: Progress,
-    frame: "pd.DataFrame | None" = None,
-) -> "Tuned":
-    """Prepare the data, from `frame` if there is one, then run whatever the searches still lack.
+def tune(tuning: Tuning, pool: Pool, workspace: Workspace, progress: Progress) -> "Tuned":
+    """Prepare the data, then run whatever the searches still lack.
 
     The slow imports come late, so that they overlap with those of the pool's first worker.
     """
@@ -33,7 +25,7 @@ def tune(
     for _, group in groupby(tuning.searches, lambda s: (s.probes[0].dataset, s.probes[0].split)):
         searches = list(group)
         probes = [trial for search in searches for trial in search.probes]
-        jobs = prepare_jobs(replace(tuning.sweep, trials=probes), workspace, progress, frame=frame)
+        jobs = prepare_jobs(replace(tuning.sweep, trials=probes), workspace, progress)
         data += [jobs[0].data] * len(searches)
     from ratinglab.sweep.search.runner import run_searches
 
