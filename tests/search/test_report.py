@@ -43,6 +43,13 @@ def folder(studied):
     return compare(workspace=Workspace(studied.folder)).write()
 
 
+def test_dvc_is_given_each_winners_losses(studied, folder):
+    winners = json.loads((folder / "metrics.json").read_text())["winners"]
+    assert set(winners) == {"mf", "bias"}
+    rmse = winner(studied, "mf").data.metrics["rmse"]
+    assert winners["mf"]["test_mse"] == pytest.approx(rmse**2, rel=1e-5)
+
+
 def winner(lab, model):
     own = [run for run in scored(lab) if run.data.params["model"] == model]
     return min(own, key=lambda run: run.data.metrics["val_rmse"])

@@ -109,4 +109,4 @@ class BatchRows(Table):
 
 def view(tensor: Tensor) -> Floats:
     """The tensor's own memory, read-only."""
-    return np.asarray(memoryview(tensor))
+    return np.asarray(memoryview(tensor), np.float32)

@@ -79,11 +79,11 @@ class Table:
     def text(self, row: int, field: str) -> str:
         return str(as_text(self.cells[field].slice(row, 1).combine_chunks())[0].as_py()).strip()
 
-    def fault(self, row: int, field: str, complaint: str) -> UserError:
+    def fault(self, row: int | np.intp, field: str, complaint: str) -> UserError:
         """The error that names a cell's line, column and value."""
         return UserError(
             f"{self.name}, {self.unit} {self.numbers[row]}, {self.layout.label(field)}: "
-            f"{quoted(self.text(row, field))} {complaint}"
+            f"{quoted(self.text(int(row), field))} {complaint}"
         )
 
     def columns_taken(self) -> str:

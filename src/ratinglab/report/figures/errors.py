@@ -33,7 +33,7 @@ def histogram(tables: Mapping[str, pd.DataFrame]) -> Canvas:
         for count, low, high in zip(counts, edges, edges[1:], strict=False):
             span = f"{low:g} or more" if high == edges[-1] else f"{low:g} to {high:g}"
             tip = name, f"MSE {span}", words.count(int(count), "user")
-            canvas.tip(axes.transData, (low + high) / 2, count, *tip)
+            canvas.tip(axes.transData, (low + high) / 2, int(count), *tip)
     axes.set(xlabel="a user's test MSE", ylabel="users", xlim=(0, edges[-1]))
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.grid(axis="y")
