@@ -82,7 +82,7 @@ class Table:
     def fault(self, row: int | np.intp, field: str, complaint: str) -> UserError:
         """The error that names a cell's line, column and value."""
         return UserError(
-            f"{self.name}, {self.unit} {self.numbers[row]}, {self.layout.label(field)}: "
+            f"{self.name}, {self.unit} {self.numbers[int(row)]}, {self.layout.label(field)}: "
             f"{quoted(self.text(int(row), field))} {complaint}"
         )
 
