@@ -40,7 +40,8 @@ class Settings(BaseModel):
 def unknown(what: str, given: str, choices: Iterable[str]) -> UserError:
     """The error for a name that is not among `choices`, with the nearest one suggested."""
     valid = sorted(choices)
-    nearest = difflib.get_close_matches(given, valid, n=1)
+    nearest = [name for name in valid if name.endswith(f".{given}")]
+    nearest += difflib.get_close_matches(given, valid, n=1)
     hint = f" (did you mean {nearest[0]}?)" if nearest else ""
     return UserError(f"unknown {what} '{given}'{hint}; choose from: {', '.join(valid)}")
 

@@ -271,3 +271,15 @@ def test_by_defaults_to_what_varies(axes, by):
 def test_a_bad_by_is_refused(by, message):
     with pytest.raises(UserError, match=message):
         compared(sweep(grid({"optimizer.lr": range(21)})), by)
+
+
+def test_labels_name_the_file_and_what_differs():
+    trials = []
+    for number, (path, seed) in enumerate([("in/a.csv", "0"), ("b.csv", "0"), ("b.csv", "1")]):
+        data = {"dataset": "file", "dataset.path": path, "split.seed": seed}
+        trials += sweep(grid(QUICK), defaults=data, split_digest=str(number) * 32)
+    assert [cohort.label for cohort in compared(trials).cohorts] == [
+        "a.csv, protocol heldout",
+        "b.csv, protocol heldout, split.seed=0",
+        "b.csv, protocol heldout, split.seed=1",
+    ]

@@ -112,6 +112,8 @@ def test_the_workspaces_own_files_come_first(tmp_path):
         ("selu", ["KEY=VALUE", "selu"]),
         ("seed=${nothing}", ["nothing"]),
         ("model._target_=os.getcwd", ["os.getcwd", "GradientModel"]),
+        ("lr=0.1", ["did you mean optimizer.lr"]),
+        ("dataset.scale=1,5", ["dataset.scale=[1,5]"]),
     ],
 )
 def test_a_mistake_stops_in_one_line_before_anything_is_written(

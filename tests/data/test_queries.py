@@ -92,3 +92,14 @@ def test_one_users_ratings_may_have_times_in_place_of_a_user(desk):
     path = desk.root / desk.write("7,3,978300761\n7,2,978300760\n")
     mine = read_user_ratings(path, (1, 5), ReadSettings(user_column="none"))
     assert (mine.user_ids, mine.item_ids, mine.rating.tolist()) == (None, ["7"], [3])
+
+
+@pytest.mark.parametrize(("last", "more"), [("Total,", []), ("Total,3", [("Total", "3")])])
+def test_a_last_row_of_totals_is_left_out_unless_it_is_a_pair(desk, last, more):
+    name = desk.write("\n".join(["user,item", *map(",".join, PAIRS), last]))
+    assert listed(read_pairs(desk.root / name)) == PAIRS + more
+
+
+def test_a_list_is_not_taken_for_a_table():
+    with pytest.raises(UserError, match="data frame or a file's path, got a list"):
+        read_pairs([(1, 2)])

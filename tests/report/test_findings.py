@@ -15,6 +15,7 @@ from analysis.simulated import (
     user_errors,
 )
 from rich.console import Console
+from scipy.stats import wilcoxon
 
 from ratinglab.report.blocks import Finding
 from ratinglab.report.experiment import Report
@@ -114,7 +115,7 @@ def test_three_trials_say_what_they_cannot_show():
         grid({"activation": ACTIVATIONS}), lambda s: 0.05 * (s["activation"] == "selu"), 1e-5
     )
     comparison = compared(trials, users=user_errors(trials))
-    assert answers(comparison)["Best activation"] == "relu or elu on this seed, but confounded"
+    assert answers(comparison)["Best activation"] == "relu or elu as fitted here, but confounded"
     assert answers(comparison)["Safest activation"] == "Cannot be told"
     text = printed(comparison)
     assert "with the variance over folds" in text
@@ -144,3 +145,25 @@ def test_a_model_without_a_validation_score_can_be_the_best(handicap, best):
     comparison = compared([*trials, replace(solved, metrics=scores)])
     assert f"model={best}" in answers(comparison)["Best setting"]
     assert "somewhat optimistic" in printed(comparison)
+
+
+def test_too_few_seeds_still_get_the_test_over_users():
+    trials = sweep(grid(TWINS | {"seed": range(3)}), lambda s: 0.1 * (s["activation"] == "relu"))
+    users = user_errors(trials)
+    comparison = compared(trials, users=users)
+    assert comparison.summary["p_value"][0] == 0.25
+    answer = answers(comparison)["Best activation"]
+    assert answer == "Too few pairs to tell. Over users: elu as fitted here"
+    assert "A verdict takes at least 6 settings or seeds" in printed(comparison)
+
+    relu, elu = (
+        sum(
+            users[trial.facts["run_id"]].set_index("id")["mae"].sort_index() / 3
+            for trial in trials
+            if trial.settings["activation"] == name
+        )
+        for name in ("relu", "elu")
+    )
+    (contrast,) = comparison.cohorts[0].panels[0].over_users
+    assert contrast.difference.value == pytest.approx((relu - elu).mean())
+    assert contrast.test.p_value == pytest.approx(wilcoxon(relu, elu).pvalue, rel=0.05)

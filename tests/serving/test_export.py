@@ -222,3 +222,13 @@ def test_a_users_own_model_travels_with_its_export(tmp_path, monkeypatch):
     assert sys.modules.pop("amounts").LIFT == 1.0
     del sys.modules["lifted"]
     assert "pyyaml==" in (tmp_path / "export/requirements.txt").read_text().lower()
+
+
+def test_titles_can_be_added_at_export(lab, command):
+    lab.sweep(base=BIAS)
+    assert "titles=FILE adds them" in command("export output=bare", lab.folder).out
+    (lab.folder / "names.csv").write_text("item,title\ni3,Third\n")
+    command("export output=m titles=names.csv", lab.folder)
+    assert ratinglab.load(lab.folder / "m").items.set_index("item")["title"]["i3"] == "Third"
+    (lab.folder / "names.csv").write_text("item,title\nother,Third\n")
+    assert "gave no item a title" in command("export output=n titles=names.csv", lab.folder, 2).err

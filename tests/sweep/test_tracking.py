@@ -14,6 +14,8 @@ from laboratory import Lab
 from support import make_rows, write_ratings
 
 from ratinglab.errors import UserError
+from ratinglab.sweep.progress import Progress
+from ratinglab.sweep.table import show_results
 from ratinglab.tracking.schema import Outcome, Tag
 
 pytestmark = pytest.mark.xdist_group("sweeps")
@@ -131,3 +133,10 @@ def test_a_deleted_experiment_is_named(lab):
     store.client.delete_experiment(store.experiment("gone", create=True).experiment_id)
     with pytest.raises(UserError, match="'gone' was deleted"):
         lab.sweep("experiment=gone")
+
+
+def test_scores_on_different_splits_are_not_ranked_together(lab, capsys):
+    show_results(lab.sweep("split.seed=0,1 seed=0,1"), Progress())
+    said = capsys.readouterr().out
+    assert said.count("Best first") == 2
+    assert "they cannot be compared" in said

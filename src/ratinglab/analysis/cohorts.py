@@ -1,16 +1,18 @@
 """Trials whose scores may be compared: the same data, split, protocol and training code."""
 
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 import pandas as pd
 
 from ratinglab.analysis.design import SEED, Design, design_of
 from ratinglab.analysis.panels import MAX_GROUPS, Panel, panels_of
 from ratinglab.analysis.shares import Shares, variance_shares
-from ratinglab.analysis.trials import Metric, Trials, best_trial
+from ratinglab.analysis.trials import Metric, Trials, best_trial, key_order
 
 DIGESTS = {"data_digest": "data", "split_digest": "split", "code_digest": "code"}
 SHORT = 8  # hex digits of a digest in a label
+_NAMING = {"dataset", "dataset.path", "dataset.titles"}
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,11 @@ def cohorts_of(trials: Trials, by: str | None, metric: Metric) -> tuple[Cohort, 
         [trials.settings[["dataset", "protocol"]], trials.runs[[*DIGESTS]]], axis=1
     )
     known = identities[identities["data_digest"] != ""].drop_duplicates()
+    rows = [identity for _, identity in known.sort_values(list(known.columns)).iterrows()]
+    groups = [trials.where((identities == identity).all(axis="columns")) for identity in rows]
     cohorts = []
-    for _, identity in known.sort_values(list(known.columns)).iterrows():
-        members = _tell_models_apart(trials.where((identities == identity).all(axis="columns")))
+    for identity, group, label in zip(rows, groups, _labels(groups), strict=True):
+        members = _tell_models_apart(group)
         finished = members.finished
         tried = members.where(members.runs["outcome"] != "missing")
         design, scored = design_of(tried), design_of(finished)
@@ -49,7 +53,7 @@ def cohorts_of(trials: Trials, by: str | None, metric: Metric) -> tuple[Cohort, 
         cohorts.append(
             Cohort(
                 identity={str(name): value for name, value in identity.items()},
-                label=_label(identity, known),
+                label=label,
                 trials=members,
                 metric=metric,
                 by=key,
@@ -81,13 +85,26 @@ def _tell_models_apart(trials: Trials) -> Trials:
     return replace(trials, settings=trials.settings.assign(model=labelled))
 
 
-def _label(identity: "pd.Series[str]", known: pd.DataFrame) -> str:
-    rivals = known[
-        (known[["dataset", "protocol"]] == identity[["dataset", "protocol"]]).all(axis=1)
+def _labels(cohorts: list[Trials]) -> list[str]:
+    """The data and protocol of each, then whichever settings and digests tell it from others."""
+    labels = [f"{_data_name(one)}, protocol {one.values('protocol')[0]}" for one in cohorts]
+    keys = {key for one in cohorts for key in one.settings.columns} - _NAMING
+    traits = [
+        [f"{key}={','.join(one.values(key))}" if one.values(key) else "" for one in cohorts]
+        for key in sorted(keys, key=key_order)
+        if key.partition(".")[0] in ("dataset", "split")
     ]
-    parts = [identity["dataset"], f"protocol {identity['protocol']}"]
     for column, name in DIGESTS.items():
-        if rivals[column].nunique() > 1:
-            parts.append(f"{name} {identity[column][:SHORT]}")
-            rivals = rivals[rivals[column] == identity[column]]
-    return ", ".join(parts)
+        traits.append([f"{name} {one.runs[column].iloc[0][:SHORT]}" for one in cohorts])
+    for trait in traits:
+        kinds = pd.Series(trait).groupby(labels).transform("nunique")
+        labels = [
+            f"{label}, {value}" if count > 1 and value else label
+            for label, value, count in zip(labels, trait, kinds, strict=True)
+        ]
+    return labels
+
+
+def _data_name(trials: Trials) -> str:
+    (name,), paths = trials.values("dataset"), trials.values("dataset.path")
+    return PurePath(paths[0]).name or name if name == "file" and paths else name

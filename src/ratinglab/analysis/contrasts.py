@@ -1,7 +1,8 @@
 """One group against another: the unit of pairing, the test, the estimates and the confounds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -66,6 +67,7 @@ class Contraster:
         self._trials, self._groups, self._matcher, self._metric = trials, groups, matcher, metric
         self._score = trials.runs[metric].to_dict()
         self._seed = trials.setting(SEED).to_dict()
+        self._user_scores = cache(self._read_user_scores)
 
     def gap(self, group: str, against: str) -> float:
         """The mean difference between the trials that `as_swept` would pair."""
@@ -88,6 +90,15 @@ class Contraster:
             return None
         removed = [key for key in before if key not in after]
         return self._contrast(swept.group, swept.against, pairs, removed)
+
+    def over_users(self, swept: Contrast) -> Contrast | None:
+        """The same pairs, averaged for each user. None if errors by user were not stored."""
+        sides = Pair(self._groups[swept.group], self._groups[swept.against])
+        _, pairs = self._pairs(sides, self._matcher.as_swept(*sides))
+        if (differences := self._by_user(pairs)) is None:
+            return None
+        estimate, test = mean_difference(differences), signed_rank(differences)
+        return replace(swept, unit="user", pairs=len(differences), difference=estimate, test=test)
 
     def _contrast(
         self, group: str, against: str, matches: list[Pair], removed: Sequence[str] = ()
@@ -149,16 +160,26 @@ class Contraster:
 
     def _within(self, left: str, right: str) -> tuple[Unit, Floats]:
         """Differences between two trials by user, or by fold if their errors were not stored."""
-        ours, theirs = self._user_scores(left), self._user_scores(right)
-        if ours is not None and theirs is not None:
-            return "user", np.asarray((ours - theirs).dropna(), float)
+        if (differences := self._by_user([Pair([left], [right])])) is not None:
+            return "user", differences
         ours, theirs = (
             self._trials.folds.loc[[trial]].set_index("fold")[self._metric]
             for trial in (left, right)
         )
         return "fold", np.asarray((ours - theirs).dropna(), float)
 
-    def _user_scores(self, trial: str) -> "pd.Series[float] | None":
+    def _by_user(self, pairs: list[Pair]) -> Floats | None:
+        """Each user's difference, as a mean over `pairs`."""
+        terms = []
+        for pair in pairs:
+            for sign, side in zip((1, -1), pair, strict=True):
+                for trial in side:
+                    if (scores := self._user_scores(trial)) is None:
+                        return None
+                    terms.append(scores * (sign / len(side) / len(pairs)))
+        return np.asarray(pd.concat(terms, axis=1).dropna().sum(axis=1), float)
+
+    def _read_user_scores(self, trial: str) -> "pd.Series[float] | None":
         errors = self._trials.details.user_errors(str(self._trials.runs.at[trial, "run_id"]))
         if errors is None:
             return None

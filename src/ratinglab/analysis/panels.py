@@ -15,6 +15,7 @@ from ratinglab.analysis.trials import FINISHED, UNFINISHED, Metric, Trials, valu
 from ratinglab.errors import UserError
 
 MAX_GROUPS = 20  # every pair of groups is tested
+MOST_READ = 200  # trials whose errors by user are fetched for one table
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,8 @@ class Panel:
     `groups` is indexed by that value ("" where the setting does not apply) and holds `n`, `min`,
     `max`, `mean`, `variance` and a count of each outcome. The statistics are `over` the
     fold-averaged scores of trials, or over folds where no group has two finished trials.
-    `contrasts` holds every pair of groups, each set against the better of the two.
+    `contrasts` holds every pair of groups, each set against the better of the two. Where
+    some have too few pairs to be judged, `over_users` holds them all again, paired by user.
     """
 
     fixed: dict[str, str]
@@ -35,6 +37,7 @@ class Panel:
     best: str | None
     contrasts: tuple[Contrast, ...]
     like_for_like: tuple[Contrast, ...]
+    over_users: tuple[Contrast, ...]
 
     @property
     def against_best(self) -> dict[str, Contrast]:
@@ -96,6 +99,9 @@ def _panel(trials: Trials, fixed: dict[str, str], by: str, design: Design, metri
     fairer = [contraster.like_for_like(contrast) for contrast in swept]
     # The like-for-like tests answer the same questions, so they form a family of the same size.
     family = _corrected([fair or plain for fair, plain in zip(fairer, swept, strict=True)])
+    contrasts = _corrected(swept)
+    few = len(finished) <= MOST_READ and any(c.verdict == "too few pairs" for c in contrasts)
+    over_users = [contraster.over_users(contrast) for contrast in swept if few]
     return Panel(
         fixed=fixed,
         by=by,
@@ -103,8 +109,9 @@ def _panel(trials: Trials, fixed: dict[str, str], by: str, design: Design, metri
         over="folds" if single and members else "trials",
         groups=groups,
         best=ranked[0] if ranked else None,
-        contrasts=_corrected(swept),
+        contrasts=contrasts,
         like_for_like=tuple(c for c, fair in zip(family, fairer, strict=True) if fair),
+        over_users=_corrected([contrast for contrast in over_users if contrast]),
     )
 
 

@@ -7,6 +7,7 @@ usage: ratinglab export output=DIR [KEY=VALUE ...]
   run=ID           this run, in place of the experiment's best
   metric=mae|rmse  what makes a trial the best; default: what a search minimised, else mae
   data=PATH        where the run's ratings are now, if they have moved
+  titles=PATH      a file of items and titles; default: those that the run had
   name=NAME        also register the model in MLflow under this name
   alias=ALIAS      and point this alias at the new version, such as champion
   overwrite=true   replace an earlier export in DIR
@@ -32,6 +33,7 @@ class ExportSettings(Registration, WithPaths):
     run: str | None = None
     metric: Literal["mae", "rmse"] | None = None
     data: str | None = None
+    titles: str | None = None
     overwrite: bool = False
 
 
@@ -55,9 +57,10 @@ def main(arguments: list[str]) -> int:
 
     store, progress = Store.open(workspace), Progress()
     choice = choose(store, settings.experiment, settings.run, settings.metric)
-    recommender = refit_choice(choice, workspace, progress, settings.data)
+    recommender = refit_choice(choice, workspace, progress, settings.data, settings.titles)
     recommender.save(folder, settings.overwrite)
-    progress.say(f"Saved to {folder}.")
+    untitled = " It has no item titles; titles=FILE adds them." * (recommender.titles is None)
+    progress.say(f"Saved to {folder}.{untitled}")
     if settings.name:
         address = register(store, folder, choice.run.info.run_id, settings.name, settings.alias)
         also = f", and models:/{settings.name}@{settings.alias}" if settings.alias else ""

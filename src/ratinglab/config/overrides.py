@@ -35,11 +35,17 @@ def parse_overrides(arguments: Sequence[str], *, text: Collection[str], sweep: b
         if key in text and typed != "null" and (not words or (several and not sweep)):
             values = [typed]
         elif several and not sweep:
-            raise UserError(f"{argument} lists several values; a sweep needs `train -m`")
+            raise UserError(f"{argument} lists several values; {_remedy(key, typed)}")
         if not 0 < len(values) <= MAX_TRIALS:
             raise UserError(f"{argument} must give between 1 and {MAX_TRIALS:,} values")
         axes[key] = values
     return axes
+
+
+def _remedy(key: str, typed: str) -> str:
+    if key.endswith((".scale", ".not_rated")):
+        return f"write them as one list, '{key}=[{typed}]'"
+    return "a sweep needs `train -m`"
 
 
 def _values(typed: str) -> list[Any]:

@@ -17,6 +17,12 @@ from ratinglab.workspace import Workspace
 
 GROUPS = ("dataset", "split", "activation", "optimizer", "model", "protocol", "study")
 LEVELS = ("none", "low", "high")
+# Trials' names show these settings without their group, which invites typing them so.
+_OWNERS = {
+    **dict.fromkeys(("lr", "momentum", "weight_decay"), "optimizer"),
+    **dict.fromkeys(("embedding", "hidden", "depth"), "model"),
+    **dict.fromkeys(Train.model_fields, "train"),
+}
 
 
 class Config(Settings):
@@ -64,6 +70,8 @@ class TrialBuilder:
             group, _, rest = key.partition(".")
             if group in GROUPS and rest == "name":
                 raise UserError(f"{key} cannot be set; write {group}={overrides[key]}")
+            if owner := _OWNERS.get(key):
+                raise UserError(f"unknown key '{key}' (did you mean {owner}.{key}?)")
         config = Config.parse(self.composer.compose(overrides, GROUPS))
         values = dict(config.model)
         target = model_class(values.pop("_target_", None), self.workspace)

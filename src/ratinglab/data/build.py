@@ -64,7 +64,8 @@ def _build(
     data_digest = digest_of(*arrays.values(), *texts.values(), ratings.scale)
     notice = (
         f"This copy could not be matched to the official {name} by checksum, "
-        f"so it is used under its own digest, {data_digest[:8]}"
+        f"so it is used under its own digest, {data_digest[:8]}; if these are other ratings, "
+        "add dataset=file"
     )
     facts = {
         "name": name,

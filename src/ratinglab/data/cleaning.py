@@ -44,6 +44,8 @@ def clean(table: Table, dataset: DatasetSettings, *, with_times: bool = False) -
     rating = sieve.ratings()
     if dataset.scale:
         advice = "; mend it, or change dataset.scale= or dataset.not_rated="
+        if dataset.name != "file":
+            advice += f"; if these are not the ratings of {dataset.name}, add dataset=file"
         check_within(dataset.scale, table, rating, sieve.kept, advice)
     else:
         check_for_markers(table, rating, sieve.kept)

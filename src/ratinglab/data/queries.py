@@ -49,7 +49,11 @@ def read_pairs(source: "Path | str | pd.DataFrame", options: ReadSettings | None
     options = options or ReadSettings()
     opened = _opened(source)
     sieve = Sieve(read_table(opened, PAIRS, options), options)
-    kept = sieve.kept if isinstance(opened, File) else np.ones_like(sieve.kept)
+    kept = np.ones_like(sieve.kept)
+    if isinstance(opened, File):
+        kept = sieve.kept
+        if any(column.equals("")[kept][-1:].any() for column in sieve.ids.values()):
+            sieve.drop_totals()  # A last row with both ids is a pair, whatever they are.
     for field, column in sieve.ids.items():
         if (empty := kept & column.equals("")).any():
             raise sieve.table.fault(
@@ -82,4 +86,8 @@ def read_user_ratings(
 
 
 def _opened(source: "Path | str | pd.DataFrame") -> "File | pd.DataFrame":
-    return only_table(Path(source).expanduser()) if isinstance(source, Path | str) else source
+    if isinstance(source, Path | str):
+        return only_table(Path(source).expanduser())
+    if not hasattr(source, "columns"):
+        raise UserError(f"expected a data frame or a file's path, got a {type(source).__name__}")
+    return source

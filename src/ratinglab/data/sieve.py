@@ -54,7 +54,7 @@ class Sieve:
 
     def ratings(self) -> Floats:
         """Each row's rating, after dropping the rows that lack an id or a rating."""
-        self._drop_totals()
+        self.drop_totals()
         for column in self.ids.values():
             self.drop(Reason.NO_ID, column.equals(""))
         column = self.columns["rating"]
@@ -102,11 +102,7 @@ class Sieve:
         reasons = [f"{count:,} {reason.value}" for reason, count in self.dropped.items() if count]
         return f"{line} ({', '.join(reasons)})" if reasons else line
 
-    def _everywhere(self, texts: dict[str, str]) -> Mask:
-        matches = [self.columns[field].equals(text) for field, text in texts.items()]
-        return np.asarray(np.logical_and.reduce(matches))
-
-    def _drop_totals(self) -> None:
+    def drop_totals(self) -> None:
         """Drop a last row that a spreadsheet labelled "Total", unless that id has other rows."""
         if self.kept.any():
             last = len(self.kept) - 1 - int(self.kept[::-1].argmax())
@@ -114,6 +110,10 @@ class Sieve:
                 text = column.values[column.codes[last]].as_py()
                 if _TOTALS.fullmatch(text) and column.equals(text).sum() == 1:
                     self.drop(Reason.NOT_DATA, np.array([last]))
+
+    def _everywhere(self, texts: dict[str, str]) -> Mask:
+        matches = [self.columns[field].equals(text) for field, text in texts.items()]
+        return np.asarray(np.logical_and.reduce(matches))
 
 
 def _sort_stably(keys: NDArray[np.int64]) -> NDArray[np.intp]:

@@ -18,6 +18,8 @@ PLAIN = {
     "optimizer.lr": "learning rate",
 }
 Writer = Callable[[float], str]
+# With the default seed, enough pairs for Holm's correction over four groups.
+MORE_SEEDS = "add seed=1,2,3,4,5,6,7"
 
 
 def _or_none(write: Writer) -> Writer:
@@ -67,6 +69,14 @@ def count(number: int, noun: str) -> str:
 def pairs(contrast: Contrast) -> str:
     """The number of pairs and their unit: "48 settings"."""
     return count(contrast.pairs, contrast.unit)
+
+
+def more_rows(models: Iterable[str]) -> str:
+    """The advantage of the models that solve themselves."""
+    return (
+        f"A confound: only {listed(models)}, needing no stopping epoch, also trained on the "
+        "validation part."
+    )
 
 
 def listed(names: Iterable[str], most: int = 8) -> str:

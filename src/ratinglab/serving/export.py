@@ -30,12 +30,14 @@ def refit_choice(
     workspace: Workspace,
     progress: Progress,
     ratings: pd.DataFrame | str | None = None,
+    titles: str | None = None,
 ) -> Recommender:
     """Fit the chosen settings to all ratings, for the mean of the epochs that its folds kept.
 
     Args:
         ratings: The run's own ratings, as a data frame or a path, if they are not where it read
             them. Any others are refused.
+        titles: A file of items and titles, in place of the run's.
     """
     info, tags, metrics = choice.run.info, choice.run.data.tags, choice.run.data.metrics
     scores = [f"{label} {metrics[key]:.4f}" for key, label in _SCORES.items() if key in metrics]
@@ -54,12 +56,19 @@ def refit_choice(
         )
     if training_code() != tags[Tag.CODE]:
         progress.say("Notice: another version of ratinglab's training code gave those scores.")
+    if titles:
+        trial = replace(trial, dataset=trial.dataset.model_copy(update={"titles": titles}))
     data = _data(trial, tags[Tag.DATA], ratings, workspace, progress)
     if data.data_digest != tags[Tag.DATA]:
         raise UserError(
             f"the ratings in {data.source} are not those of run {info.run_id} (digest "
             f"{data.data_digest[:8]}, not {tags[Tag.DATA][:8]}): they have changed since; train "
             "on them in a new experiment=, or give the old ones with data=PATH"
+        )
+    if titles not in (None, "none") and data.titles is None:
+        raise UserError(
+            f"titles={titles} gave no item a title: its ids must be those of the ratings, and a "
+            "run that was trained on a data frame needs data=PATH too"
         )
     epochs = round(metrics["best_epoch"]) if "best_epoch" in metrics else None
     recommender = refit(trial, data, epochs, progress)

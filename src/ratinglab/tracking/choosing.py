@@ -131,7 +131,7 @@ def _winner(runs: list[Run], metric: Metric) -> tuple[Run, str]:
         return best, f"{among} by validation {name}"
     how = "none has a validation score"
     if validated.any():
-        how = f"the best by validation met the {(~validated).sum():,} without a validation score"
+        how = "the best by validation met those without a validation score"
     return best, (
         f"{among} by test {name}: {how}. The scored rows took part in the choice, "
         "so the winner's test scores are optimistic"

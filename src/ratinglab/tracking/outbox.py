@@ -45,7 +45,7 @@ class Outbox:
             if run_id is None:
                 (parcel / _RECORD).write_text(record.model_dump_json(), encoding="utf-8")
                 parcel.rename(self._folder / f"run-{record.ended}-{uuid.uuid4().hex}")
-        return Summary.of(record.name, record.tags, record.metrics, run_id)
+        return Summary.of(record.name, record, run_id)
 
     def flush(self) -> list[Summary]:
         """Try again to deliver everything that waits. Returns what arrived."""
@@ -56,7 +56,7 @@ class Outbox:
                 record = Record.model_validate_json(file.read_bytes())
                 if (run_id := self._deliver(record, file.parent)) is None:
                     break
-                delivered.append(Summary.of(record.name, record.tags, record.metrics, run_id))
+                delivered.append(Summary.of(record.name, record, run_id))
                 file.unlink()
                 shutil.rmtree(file.parent)
         return delivered

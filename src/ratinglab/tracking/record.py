@@ -1,10 +1,13 @@
 """A trial's result in the form that MLflow stores, and the short form that a sweep reports."""
 
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from pydantic import BaseModel
 
 from ratinglab.tracking.schema import Outcome, Tag
+
+if TYPE_CHECKING:
+    from mlflow.entities import RunData
 
 
 class Input(BaseModel):
@@ -38,18 +41,19 @@ class Summary(BaseModel):
     outcome: Outcome
     cause: str | None
     metrics: dict[str, float]
+    kind: tuple[str, str]  # split digest and protocol: scores compare only within one kind
     run_id: str | None = None  # None while the result waits for MLflow to come back
 
     @classmethod
-    def of(
-        cls, name: str, tags: dict[str, str], metrics: dict[str, float], run_id: str | None
-    ) -> Self:
+    def of(cls, name: str, run: "Record | RunData", run_id: str | None) -> Self:
+        tags = run.tags
         outcome, cause = Outcome(tags[Tag.OUTCOME]), tags.get(Tag.CAUSE)
         return cls(
             trial=tags[Tag.TRIAL],
             name=name,
             outcome=outcome,
             cause=cause,
-            metrics=metrics,
+            metrics=run.metrics,
+            kind=(tags[Tag.SPLIT], run.params["protocol"]),
             run_id=run_id,
         )

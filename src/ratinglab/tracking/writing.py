@@ -45,10 +45,7 @@ def settled_trials(
         if trial not in wanted:
             continue
         if run.info.status in ("FINISHED", "FAILED"):
-            summary = Summary.of(
-                run.info.run_name, run.data.tags, run.data.metrics, run.info.run_id
-            )
-            latest.setdefault(trial, summary)
+            latest.setdefault(trial, Summary.of(run.info.run_name, run.data, run.info.run_id))
         elif run.info.status == "RUNNING":
             interrupted.append((trial, run.info.run_id))
     settled = {trial: run for trial, run in latest.items() if run.outcome != Outcome.FAILED}

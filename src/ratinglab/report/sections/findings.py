@@ -73,7 +73,7 @@ def _matters_most(cohort: Cohort) -> Finding | None:
     elif terms[1:]:
         points[0] += f" Next: {named(terms[1:3])}."
     noise = list(ranked["source"][ranked["kind"] == "noise"])
-    unmeasured = "" if "seeds" in noise else "Seed noise was not measured: add seed=1,2,3."
+    unmeasured = "" if "seeds" in noise else f"Seed noise was not measured: {words.MORE_SEEDS}."
     points.append(f"Noise: {named(noise)}. {unmeasured}".strip() if noise else unmeasured)
     answer = top
     overlap = shares.share("overlap of factors")

@@ -11,8 +11,8 @@ UNITS = {
     "setting": "The settings of a grid are not independent samples of anything wider, so p speaks "
     "of this grid alone.",
     "seed": "This speaks of other seeds, on these settings and this split.",
-    "user": "This speaks of these fitted models, not of other seeds: add seed=1,2,3,4,5,6,7 for "
-    "that. Every user weighs the same, so a difference need not equal that of the means.",
+    "user": f"This speaks of these fitted models, not of other seeds: for that, {words.MORE_SEEDS}."
+    " Every user weighs the same, so a difference need not equal that of the means.",
     "fold": "No errors by user were stored. Folds share training rows, so are not independent.",
 }
 

@@ -4,6 +4,7 @@ import math
 import statistics
 from collections import Counter
 
+from ratinglab.analysis.paired import ALPHA
 from ratinglab.analysis.search.contest import Contest, Duel, Entry
 from ratinglab.analysis.search.history import Attempt
 from ratinglab.analysis.search.space import typed
@@ -81,15 +82,14 @@ def _comparison(contest: Contest) -> Finding | None:
     winners = {entry.name: entry.winner for entry in contest.entries if entry.name in names}
     solved = [name for name, one in winners.items() if one and "best_epoch" not in one.metrics]
     if 0 < len(solved) < len(names):
-        points.append(
-            f"A confound: only {words.listed(solved)}, needing no stopping epoch, also trained on "
-            "the validation part before the test."
-        )
+        points.append(words.more_rows(solved))
     return Finding("Do the winners differ", answer, points)
 
 
 def _sentence(duel: Duel) -> str:
     verdict = f"{duel.better} is better" if duel.better else "no clear difference"
+    if not duel.better and duel.p_holm < ALPHA:
+        verdict += ": most users lean one way, but the mean does not follow"
     p_value = f"Holm p = {words.p_value(duel.p_holm)}".replace("= <", "< ")
     return (
         f"{duel.left} minus {duel.right}, in a user's test MSE: "
@@ -108,7 +108,7 @@ def _gap(contest: Contest) -> Finding | None:
     answer = f"test MSE is {words.score(abs(gap))} {'higher' if gap > 0 else 'lower'}, on average"
     higher = f"{sum(one > 0 for one in gaps)} of {words.count(len(gaps), 'finalist')}"
     point = (
-        f"It is higher for {higher}. They all share one split, so that is one draw of luck and "
-        "not many: another split.seed shows whether the gap stays."
+        f"It is higher for {higher} trained by gradient descent. They all share one split, so that "
+        "is one draw of luck and not many: another split.seed shows whether the gap stays."
     )
     return Finding("Validation against test", answer, [point])

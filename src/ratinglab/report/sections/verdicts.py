@@ -1,5 +1,8 @@
 """The findings that rest on tests: which group is better, and what confounds that."""
 
+import math
+from dataclasses import replace
+
 from ratinglab.analysis.cohorts import Cohort
 from ratinglab.analysis.contrasts import Contrast
 from ratinglab.analysis.paired import ALPHA
@@ -7,6 +10,7 @@ from ratinglab.analysis.panels import Panel
 from ratinglab.report import words
 from ratinglab.report.blocks import Finding
 
+TOO_FEW = "Too few pairs to tell"
 VERDICTS = {  # singular, plural
     "worse": ("is worse", "are worse"),
     "better": ("is better", "are better"),
@@ -31,11 +35,31 @@ def verdict(cohort: Cohort) -> Finding | None:
         return None
     contrasts = [contrast for panel in panels for contrast in panel.against_best.values()]
     points = [prefix(cohort, panel) + _sentence(cohort, panel) for panel in panels]
+    answer = _answer(panels, contrasts)
+    if undecided := [c for c in contrasts if c.verdict == "too few pairs"]:
+        needed = math.floor(math.log2(2 * max(c.factor for c in undecided) / ALPHA)) + 1
+        points.append(f"A verdict takes at least {needed} settings or seeds.")
+        by_user = [replace(panel, contrasts=panel.over_users) for panel in panels]
+        by_user = [panel for panel in by_user if panel.against_best]
+        points += [f"{prefix(cohort, p)}Over users instead, {_clauses(p)}." for p in by_user]
+        seconds = [contrast for panel in by_user for contrast in panel.against_best.values()]
+        if answer == TOO_FEW and len(by_user) == len(panels):
+            answer += f". Over users: {_answer(by_user, seconds)}"
+        contrasts += seconds
     if any(contrast.unit == "user" for contrast in contrasts):
         points.append("A test over users speaks of these fitted models, not of other seeds.")
+    points += filter(None, [_more_rows(cohort)])
     if any(panel.groups["diverged"].any() for panel in panels):
         points.append("Only settings at which both sides finished are compared; others diverged.")
-    return Finding(f"Best {cohort.by}", _answer(panels, contrasts), points)
+    return Finding(f"Best {cohort.by}", answer, points)
+
+
+def _more_rows(cohort: Cohort) -> str | None:
+    finished = cohort.trials.finished
+    solved = finished.where(finished.runs["val_mae"].isna())
+    if cohort.by != "model" or not 0 < len(solved) < len(finished):
+        return None
+    return words.more_rows(solved.values("model"))
 
 
 def _answer(panels: list[Panel], contrasts: list[Contrast]) -> str:
@@ -43,7 +67,7 @@ def _answer(panels: list[Panel], contrasts: list[Contrast]) -> str:
     if verdicts == {"identical"}:
         return "No difference"
     if verdicts <= {"identical", "too few pairs"}:
-        return "Too few pairs to tell"
+        return TOO_FEW
     if "worse" not in verdicts or "better" in verdicts:
         return "No clear winner"
     # A group is in the running wherever it is the best, or not clearly worse than the best.
@@ -56,11 +80,11 @@ def _answer(panels: list[Panel], contrasts: list[Contrast]) -> str:
         return f"It depends on the {words.listed(panels[0].fixed)}"
     answer = " or ".join(name for name in panels[0].groups.index if name in leaders)
     if any(contrast.unit in ("user", "fold") for contrast in contrasts):
-        answer += " on this seed"
+        answer += " as fitted here"
     return answer + (", but confounded" if any(c.confounds for c in contrasts) else "")
 
 
-def _sentence(cohort: Cohort, panel: Panel) -> str:
+def _clauses(panel: Panel) -> str:
     alike: dict[tuple[str, str], list[Contrast]] = {}
     for contrast in panel.against_best.values():
         alike.setdefault((contrast.verdict, words.pairs(contrast)), []).append(contrast)
@@ -69,11 +93,15 @@ def _sentence(cohort: Cohort, panel: Panel) -> str:
         names = words.listed(f"{c.group} ({words.signed(c.difference.value)})" for c in found)
         phrase = VERDICTS[outcome][len(found) > 1]
         clauses.append(f"{names} {phrase} over {pairs} ({_evidence(found)})")
+    return "; ".join(clauses)
+
+
+def _sentence(cohort: Cohort, panel: Panel) -> str:
     if any(contrast.picked for contrast in panel.against_best.values()):
         lead = f"{panel.best} leads, by best trial where no settings are shared"
-        return f"{lead}; {'; '.join(clauses)}."
+        return f"{lead}; {_clauses(panel)}."
     mean = words.score(panel.groups["mean"][str(panel.best)])
-    return f"{panel.best} has a mean {cohort.metric.upper()} of {mean}; {'; '.join(clauses)}."
+    return f"{panel.best} has a mean {cohort.metric.upper()} of {mean}; {_clauses(panel)}."
 
 
 def confounded(cohort: Cohort) -> Finding | None:
@@ -97,7 +125,9 @@ def confounded(cohort: Cohort) -> Finding | None:
             remaining |= {confound.key: None for confound in fair.confounds}
     if remaining:
         points.append(f"Even those trials differ in {words.confounds(remaining)}.")
-    if not points:
+    if not any(c.confounds for panel in panels for c in panel.against_best.values()):
+        points.append("No comparison with the best is affected, only those among the others.")
+    elif not points:
         points.append(
             "No trials allow a like-for-like comparison with the best, so a difference may be due "
             f"to any of these. To find out, give every {cohort.by} the same values and sweep again."
