@@ -41,8 +41,9 @@ def safest(cohort: Cohort) -> Finding | None:
         return Finding(question, "No clear winner", points)
     if not all(winners == {safety.safest} for _, safety in found):
         return Finding(question, f"It depends on the {words.listed(found[0][0].fixed)}", points)
-    confounded = any(contrast.confounds for contrast in contrasts)
-    return Finding(question, winners.pop() + ", but confounded" * confounded, points)
+    (winner,) = winners
+    confounded = any(c.confounds for c in contrasts if winner in (c.group, c.against))
+    return Finding(question, winner + ", but confounded" * confounded, points)
 
 
 def _worst(cohort: Cohort, panel: Panel, group: str) -> str:
