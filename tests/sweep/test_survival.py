@@ -34,7 +34,11 @@ def test_a_stopped_sweep_leaves_no_process_and_resumes_to_the_same_numbers(lab, 
     grid = "seed=range(0,5) dropout=low train.epochs=40 train.patience=40"
     workers = 2 if number == signal.SIGINT else 1
     process = start(
-        f"train -m {SMALL} {grid} workers={workers}", lab.folder, start_new_session=True
+        f"train -m {SMALL} {grid} workers={workers}",
+        lab.folder,
+        start_new_session=True,
+        # A test run that a shell put in the background would pass on that it ignores SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     assert any(line.startswith("[1/5") for line in process.stdout)
     family = psutil.Process(process.pid).children(recursive=True)
