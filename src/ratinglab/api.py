@@ -90,7 +90,12 @@ class Lab:
         )
 
     def compare(
-        self, experiment: str | None = None, by: str | None = None, metric: Metric = "mae"
+        self,
+        experiment: str | None = None,
+        by: str | None = None,
+        metric: Metric = "mae",
+        *,
+        within: str | None = None,
     ) -> "Report":
         """Analyse an experiment, by default the one that this lab last trained in.
 
@@ -98,7 +103,8 @@ class Lab:
         """
         from ratinglab.report.experiment import compare
 
-        return compare(experiment or self._experiment, by, metric, workspace=self.workspace)
+        experiment = experiment or self._experiment
+        return compare(experiment, by, metric, within=within, workspace=self.workspace)
 
     def fit(self, settings: Keys = None, **keywords: Any) -> "Recommender":
         """Fit these settings to all ratings, without scoring or recording anything.

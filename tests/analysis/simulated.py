@@ -113,5 +113,5 @@ def user_errors(trials, users=200):
     return tables
 
 
-def compared(trials, by=None, metric="mae", **details):
-    return compare_trials(Trials.of(trials, Details(**details)), by, metric)
+def compared(trials, by=None, metric="mae", within=None, **details):
+    return compare_trials(Trials.of(trials, Details(**details)), by, metric, within=within)

@@ -273,6 +273,49 @@ def test_a_bad_by_is_refused(by, message):
         compared(sweep(grid({"optimizer.lr": range(21)})), by)
 
 
+@pytest.mark.parametrize("within", ["dropout", "optimizer", "seed"])
+def test_within_gives_the_tables_that_each_value_would_get_alone(within):
+    trials = sweep(grid(QUICK | {"seed": [0, 1]}), by_rate)
+    summary = compared(trials, within=within).summary
+    values = {trial.settings[within] for trial in trials}
+    assert summary["within"].nunique() == len(values)
+    for value in values:
+        alone = compared([trial for trial in trials if trial.settings[within] == value]).summary
+        part = summary[summary["within"] == f"model=single_mean {within}={value}"]
+        pd.testing.assert_frame_equal(
+            part.drop(columns="within").reset_index(drop=True), alone.drop(columns="within")
+        )
+
+
+def test_within_keeps_parents_apart_and_trials_that_lack_the_setting():
+    summary = compared(sweep(paper()), within="optimizer.momentum").summary
+    sizes = summary[summary["group"] == "selu"].set_index("within")["n"].to_dict()
+    assert sizes == {
+        "model=single_mean optimizer=adam": 15,
+        "model=single_mean optimizer=rmsprop": 15,
+        **{f"model=single_mean optimizer=sgd optimizer.momentum={m}": 6 for m in (0.0, 0.2, 0.5)},
+    }
+
+
+def test_the_default_by_is_not_the_setting_of_within():
+    summary = compared(sweep(grid(QUICK)), within="activation").summary
+    assert (set(summary["by"]), len(summary)) == ({"optimizer"}, 9)
+
+
+@pytest.mark.parametrize(
+    ("within", "message"),
+    [
+        ("activation", "must name different settings"),
+        ("protocol", "not comparable; leave out within="),
+        ("optimiser", "within=.*did you mean optimizer"),
+        ("optimizer.lr", "21 values, and at most 20"),
+    ],
+)
+def test_a_bad_within_is_refused(within, message):
+    with pytest.raises(UserError, match=message):
+        compared(sweep(grid({"optimizer.lr": range(21)})), "activation", within=within)
+
+
 def test_labels_name_the_file_and_what_differs():
     trials = []
     for number, (path, seed) in enumerate([("in/a.csv", "0"), ("b.csv", "0"), ("b.csv", "1")]):

@@ -51,6 +51,15 @@ def test_matched_gives_every_activation_selus_rates():
     }
 
 
+def test_depth_tries_the_same_seven_settings_at_each_depth_and_activation():
+    sweep = plan("study=depth")
+    cells = Counter(values(sweep, "model.depth", "activation"))
+    assert cells == {(depth, name): 7 for depth in "148" for name in ("relu", "elu", "selu")}
+    keys = "optimizer", "optimizer.lr", "optimizer.momentum"
+    assert len(set(values(sweep, *keys)) & set(values(plan("study=paper"), *keys))) == 7
+    assert set(values(sweep, "model", "protocol", "dropout.rate")) == {("double", "heldout", "0.0")}
+
+
 def test_the_command_line_overrides_any_part_of_a_study():
     narrow = "study=paper model=single activation=selu dropout=none"
     assert len(plan(f"{narrow} optimizer=adam").trials) == 5

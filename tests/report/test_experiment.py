@@ -115,6 +115,17 @@ def test_each_trial_counts_once_and_every_other_run_is_accounted_for(store):
     assert list(report.comparison.summary["missing"]) == [0, 0, 3]
 
 
+def test_within_reaches_the_files_and_the_command_that_repeats_them(store, tmp_path):
+    for trial in TRIALS:
+        record(store, trial)
+    assert main(["within=dropout"]) == 0
+    folder = tmp_path / "reports" / "x"
+    assert list(pd.read_csv(folder / "summary.csv")["within"].unique()) == [
+        f"model=single_mean dropout={level}" for level in ("none", "low", "high")
+    ]
+    assert "within=dropout" in (folder / "report.html").read_text()
+
+
 def test_runs_past_the_first_thousand_are_read(store):
     for trial in TRIALS[:2]:
         record(store, trial)

@@ -96,6 +96,19 @@ def test_a_winner_that_changes_with_the_model_is_said_to():
     assert found["Best activation"] == found["Safest activation"] == "It depends on the model"
 
 
+def test_a_winner_that_changes_within_a_setting_is_said_to():
+    def effect(settings):
+        return 0.05 * ((settings["activation"] == "relu") == (settings["model.depth"] == "8"))
+
+    trials = sweep(grid(QUICK | TWINS | {"model.depth": [1, 8]}), effect)
+    assert answers(compared(trials))["Best activation"] == "No clear winner"
+    divided = compared(trials, within="model.depth")
+    found = answers(divided)
+    assert found["Best activation"] == found["Safest activation"] == "It depends on the model.depth"
+    assert "model.depth=1: relu has a mean" in printed(divided)
+    assert "model.depth=8: elu has a mean" in printed(divided)
+
+
 def test_identical_series_show_no_difference():
     comparison = compared(sweep(grid(QUICK | TWINS), by_rate, noise=0))
     assert answers(comparison)["Best activation"] == "No difference"

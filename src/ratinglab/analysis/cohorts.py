@@ -35,7 +35,9 @@ class Cohort:
     best: str | None
 
 
-def cohorts_of(trials: Trials, by: str | None, metric: Metric) -> tuple[Cohort, ...]:
+def cohorts_of(
+    trials: Trials, by: str | None, within: str | None, metric: Metric
+) -> tuple[Cohort, ...]:
     """Analyse each cohort. Trials that were planned nowhere and never ran belong to none."""
     identities = pd.concat(
         [trials.settings[["dataset", "protocol"]], trials.runs[[*DIGESTS]]], axis=1
@@ -49,7 +51,7 @@ def cohorts_of(trials: Trials, by: str | None, metric: Metric) -> tuple[Cohort, 
         finished = members.finished
         tried = members.where(members.runs["outcome"] != "missing")
         design, scored = design_of(tried), design_of(finished)
-        key = by or _default_by(tried, design)
+        key = by or _default_by(tried, within, design)
         cohorts.append(
             Cohort(
                 identity={str(name): value for name, value in identity.items()},
@@ -58,7 +60,7 @@ def cohorts_of(trials: Trials, by: str | None, metric: Metric) -> tuple[Cohort, 
                 metric=metric,
                 by=key,
                 design=design,
-                panels=panels_of(members, key, scored, metric),
+                panels=panels_of(members, key, within, scored, metric),
                 shares=variance_shares(finished, scored, metric),
                 best=best_trial(finished.runs, metric) if len(finished) else None,
             )
@@ -66,10 +68,10 @@ def cohorts_of(trials: Trials, by: str | None, metric: Metric) -> tuple[Cohort, 
     return tuple(cohorts)
 
 
-def _default_by(trials: Trials, design: Design) -> str:
+def _default_by(trials: Trials, within: str | None, design: Design) -> str:
     """The activation where it varies, else the first factor that does."""
     for key in ("activation", "model", *design.factors):
-        if key != SEED and 1 < len(trials.values(key)) <= MAX_GROUPS:
+        if key not in (SEED, within) and 1 < len(trials.values(key)) <= MAX_GROUPS:
             return key
     return "activation" if trials.values("activation") else "model"
 

@@ -10,7 +10,7 @@ import pandas as pd
 from ratinglab.analysis.cohorts import DIGESTS, Cohort, cohorts_of
 from ratinglab.analysis.contrasts import Contrast
 from ratinglab.analysis.design import SEED, comparable_keys, separates
-from ratinglab.analysis.panels import Panel
+from ratinglab.analysis.panels import MAX_GROUPS, Panel
 from ratinglab.analysis.search.contest import Contest, contests_of
 from ratinglab.analysis.search.frames import finalist_summary, search_frames
 from ratinglab.analysis.search.history import History
@@ -129,23 +129,41 @@ class Comparison:
 
 
 def compare_trials(
-    trials: Trials, by: str | None = None, metric: Metric = "mae", searches: Sequence[History] = ()
+    trials: Trials,
+    by: str | None = None,
+    metric: Metric = "mae",
+    searches: Sequence[History] = (),
+    within: str | None = None,
 ) -> Comparison:
     """Compare the values of the setting `by`: by default the activation, where it varies.
 
-    Finalists of `searches` were picked for being good, so they join a grid only if `by` is given.
+    Each value of the setting `within` gets tables of its own. Finalists of `searches` were picked
+    for being good, so they join a grid only if `by` is given.
     """
     if by is not None:
-        if separates(by):
-            raise UserError(
-                f"by={by}: scores on other data, splits or protocols are not comparable; "
-                "leave out by= and each gets its own tables"
-            )
-        known = [key for key in (*comparable_keys(trials), SEED) if trials.values(key)]
-        if known and by not in known:
-            raise unknown("setting for by=", by, known)
+        _check_setting(trials, "by", by)
     grid = trials.where(trials.runs["finalist"] == "") if searches and by is None else trials
-    return Comparison(trials, metric, cohorts_of(grid, by, metric), contests_of(searches, trials))
+    if within is not None:
+        _check_setting(trials, "within", within)
+        if within == by:
+            raise UserError(f"within={within}: by= and within= must name different settings")
+        if (count := len(grid.values(within))) > MAX_GROUPS:
+            raise UserError(
+                f"within={within} has {count} values, and at most {MAX_GROUPS} can get a table"
+            )
+    cohorts = cohorts_of(grid, by, within, metric)
+    return Comparison(trials, metric, cohorts, contests_of(searches, trials))
+
+
+def _check_setting(trials: Trials, option: str, key: str) -> None:
+    if separates(key):
+        raise UserError(
+            f"{option}={key}: scores on other data, splits or protocols are not comparable; "
+            f"leave out {option}= and each gets its own tables"
+        )
+    known = [name for name in (*comparable_keys(trials), SEED) if trials.values(name)]
+    if known and key not in known:
+        raise unknown(f"setting for {option}=", key, known)
 
 
 def _contrast(contrast: Contrast | None) -> dict[str, Any]:

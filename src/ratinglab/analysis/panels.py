@@ -53,9 +53,16 @@ class Panel:
         return self.trials.where(self.trials.setting(self.by) == group)
 
 
-def panels_of(trials: Trials, by: str, design: Design, metric: Metric) -> tuple[Panel, ...]:
-    """A panel for each model, and for each parent of `by`: a rate is judged for one optimizer."""
-    keys = [key for key in dict.fromkeys(["model", *parents(by)]) if key not in (by, LEVEL)]
+def panels_of(
+    trials: Trials, by: str, within: str | None, design: Design, metric: Metric
+) -> tuple[Panel, ...]:
+    """A panel for each model and each value of `within`.
+
+    The parents of `by` and `within` divide the trials too: a rate is judged for one optimizer.
+    """
+    asked = [within] if within else []
+    implied = [parent for key in (by, *asked) for parent in parents(key) if parent != LEVEL]
+    keys = [key for key in dict.fromkeys(["model", *implied, *asked]) if key != by]
     columns = trials.settings[[key for key in keys if key in trials.settings]]
     distinct = sorted(set(map(tuple, columns.to_numpy())), key=lambda v: [*map(value_order, v)])
     return tuple(

@@ -4,6 +4,7 @@ usage: ratinglab compare [KEY=VALUE ...]
 
   experiment=NAME  default: the experiment with the latest run
   by=SETTING       what to compare; default: activation, or else the first setting that varies
+  within=SETTING   a table for each of its values, as there is for each model
   metric=mae|rmse  default: mae
   output=DIR       default: reports/NAME
   plan=FILE        a JSON file whose "trials" lists the only trials to compare
@@ -22,6 +23,7 @@ class CompareSettings(Settings):
 
     experiment: str | None = None
     by: str | None = None
+    within: str | None = None
     metric: Literal["mae", "rmse"] = "mae"
     output: Path | None = None
     plan: Path | None = None
@@ -34,7 +36,12 @@ def main(arguments: list[str]) -> int:
     from ratinglab.report.experiment import compare  # after the settings, so mistakes fail fast
 
     report = compare(
-        settings.experiment, settings.by, settings.metric, plan=settings.plan, workspace=workspace
+        settings.experiment,
+        settings.by,
+        settings.metric,
+        within=settings.within,
+        plan=settings.plan,
+        workspace=workspace,
     )
     if settings.experiment is None:
         print(f"Comparing {report.experiment!r}, the experiment with the latest run.")

@@ -74,13 +74,15 @@ def compare(
     by: str | None = None,
     metric: Metric = "mae",
     *,
+    within: str | None = None,
     plan: Path | None = None,
     workspace: Workspace | None = None,
 ) -> Report:
     """Read an experiment from MLflow and analyse it. Nothing is written until `Report.write`.
 
-    `experiment` defaults to the one with the latest run. `plan` names a JSON file whose "trials"
-    lists the only trials to compare, and whose "searches" the only searches.
+    `experiment` defaults to the one with the latest run. Each value of the setting `within` gets
+    tables of its own. `plan` names a JSON file whose "trials" lists the only trials to compare,
+    and whose "searches" the only searches.
     """
     # MLflow takes seconds to import, and a `Report` of frames from elsewhere does not need it.
     from ratinglab.tracking.reading import latest_experiment, read_trials
@@ -96,10 +98,10 @@ def compare(
     trials, left_out = read_trials(store, experiment, only)
     searches = histories(search_runs(store, store.experiment(experiment)))
     searches = [one for one in searches if wanted is None or one.search in wanted]
-    options = {"experiment": experiment, "by": by, "metric": metric, "plan": plan}
+    options = {"experiment": experiment, "by": by, "within": within, "metric": metric, "plan": plan}
     typed = [f"{key}={value}" for key, value in options.items() if value is not None]
     command = shlex.join(["ratinglab", "compare", *typed])
-    comparison = compare_trials(trials, by, metric, searches)
+    comparison = compare_trials(trials, by, metric, searches, within)
     return Report(experiment, comparison, command, left_out, workspace)
 
 

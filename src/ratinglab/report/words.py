@@ -1,7 +1,7 @@
 """How numbers and names are written, the same in sentences, tables and figures."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from ratinglab.analysis.cohorts import Cohort
 from ratinglab.analysis.contrasts import Contrast
@@ -99,6 +99,19 @@ def group(name: str) -> str:
 def heading(panel: Panel) -> str:
     """What the trials of a panel share: "model=single"."""
     return " ".join(f"{key}={value}" for key, value in panel.fixed.items())
+
+
+def dividing(panels: Sequence[Panel]) -> list[str]:
+    """The settings that tell these panels apart."""
+    keys = dict.fromkeys(key for panel in panels for key in panel.fixed)
+    return [key for key in keys if len({panel.fixed.get(key) for panel in panels}) > 1]
+
+
+def place(cohort: Cohort, panel: Panel) -> str:
+    """What tells a panel from the others: "single, adam" or "model.depth=4"."""
+    keys = [key for key in dividing(cohort.panels) if key in panel.fixed] or panel.fixed
+    named = ("model", "activation", "optimizer")  # their values need no key
+    return ", ".join(f"{key}=" * (key not in named) + panel.fixed[key] for key in keys)
 
 
 def settings(cohort: Cohort) -> dict[str, str]:

@@ -59,7 +59,7 @@ def draw(cohort: Cohort) -> Canvas:
     labels = [
         clipped(f"{contrast.group} against {contrast.against}", 28)
         + " †" * bool(contrast.confounds)
-        + (f"\n{clipped(', '.join(panel.fixed.values()), 28)}" if len(cohort.panels) > 1 else "")
+        + (f"\n{clipped(words.place(cohort, panel), 28)}" if len(cohort.panels) > 1 else "")
         for panel, contrast in rows
     ]
     left.set_yticks(range(len(rows)), labels, color=INK)

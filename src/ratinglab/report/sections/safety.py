@@ -40,7 +40,8 @@ def safest(cohort: Cohort) -> Finding | None:
     if not winners:
         return Finding(question, "No clear winner", points)
     if not all(winners == {safety.safest} for _, safety in found):
-        return Finding(question, f"It depends on the {words.listed(found[0][0].fixed)}", points)
+        keys = words.dividing([panel for panel, _ in found])
+        return Finding(question, f"It depends on the {words.listed(keys)}", points)
     (winner,) = winners
     confounded = any(c.confounds for c in contrasts if winner in (c.group, c.against))
     return Finding(question, winner + ", but confounded" * confounded, points)

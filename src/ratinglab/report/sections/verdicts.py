@@ -26,7 +26,7 @@ VERDICTS = {  # singular, plural
 
 def prefix(cohort: Cohort, panel: Panel) -> str:
     """What starts a sentence about one of several panels."""
-    return f"{', '.join(panel.fixed.values())}: " if len(cohort.panels) > 1 else ""
+    return f"{words.place(cohort, panel)}: " if len(cohort.panels) > 1 else ""
 
 
 def verdict(cohort: Cohort) -> Finding | None:
@@ -77,7 +77,7 @@ def _answer(panels: list[Panel], contrasts: list[Contrast]) -> str:
     ]
     leaders = set.intersection(*running)
     if not leaders:
-        return f"It depends on the {words.listed(panels[0].fixed)}"
+        return f"It depends on the {words.listed(words.dividing(panels))}"
     answer = " or ".join(name for name in panels[0].groups.index if name in leaders)
     if any(contrast.unit in ("user", "fold") for contrast in contrasts):
         answer += " as fitted here"
