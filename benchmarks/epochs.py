@@ -15,7 +15,7 @@ os.environ.update(environment())
 os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 from floor import BATCH, floor_epoch, seconds
-from keras_models import make_network, make_optimizer
+from keras_models import compiled_network
 
 from ratinglab.config.grid import plan_sweep
 from ratinglab.data.prepared import Role
@@ -29,15 +29,7 @@ AXES = {"model": ["single", "single_mean", "double"], "protocol": ["paper"], "dr
 
 
 def keras_epoch(recipe, rows, **options):
-    network = make_network(
-        recipe.model.name,
-        recipe.activation.name,
-        users=rows.n_users,
-        items=rows.n_items,
-        mean=float(rows.rating.mean()),
-        dropout=recipe.dropout,
-    )
-    network.compile(make_optimizer("adam", recipe.optimizer.lr), "mse", **options)
+    network = compiled_network(recipe, rows, **options)
     inputs = [rows.user, rows.item]
     # Three epochs in a call, so that `fit`'s own set-up hardly counts against it.
     return seconds(lambda: network.fit(inputs, rows.rating, BATCH, 3, 0, shuffle=False), 1) / 3

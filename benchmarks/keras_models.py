@@ -60,3 +60,19 @@ def make_network(
         x = layers.Concatenate()([p, q, affinity + mean if name == "single_mean" else affinity])
     biases = [table("bu", user, users, 1, "zeros"), table("bi", item, items, 1, "zeros")]
     return keras.Model([user, item], layers.Add()([block("output", 1, x), *biases]))
+
+
+def compiled_network(recipe, rows, **options):
+    """The network and optimizer that `recipe` names, sized for `rows`. `options` go to Keras."""
+    network = make_network(
+        recipe.model.name,
+        recipe.activation.name,
+        users=rows.n_users,
+        items=rows.n_items,
+        mean=float(rows.rating.mean()),
+        dropout=recipe.dropout,
+    )
+    chosen = recipe.optimizer
+    optimizer = make_optimizer(chosen.name, chosen.lr, getattr(chosen, "momentum", 0))
+    network.compile(optimizer, "mse", **options)
+    return network

@@ -58,21 +58,11 @@ BASELINES = {
 def keras_fit(recipe, training, scored, options):
     """The scored fold's lowest MAE over the epochs."""
     import keras
-    from keras_models import make_network, make_optimizer
+    from keras_models import compiled_network
 
     keras.utils.clear_session()
     keras.utils.set_random_seed(recipe.seed)
-    network = make_network(
-        recipe.model.name,
-        recipe.activation.name,
-        users=training.n_users,
-        items=training.n_items,
-        mean=float(training.rating.mean()),
-        dropout=recipe.dropout,
-    )
-    chosen = recipe.optimizer
-    optimizer = make_optimizer(chosen.name, chosen.lr, getattr(chosen, "momentum", 0))
-    network.compile(optimizer, "mse", metrics=["mae"], **options)
+    network = compiled_network(recipe, training, metrics=["mae"], **options)
     history = network.fit(
         [training.user, training.item],
         training.rating,
