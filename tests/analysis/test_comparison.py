@@ -81,6 +81,13 @@ def test_a_planted_confound_is_named_and_vanishes_like_for_like():
     assert [c.confounds for c in panel.contrasts if "selu" not in (c.group, c.against)] == [()]
 
 
+def test_like_for_like_says_that_only_trials_without_dropout_agree_on_its_kind():
+    matched = grid(QUICK | PAIR | {"dropout": [0.0, 0.05, 0.1]})
+    (panel,) = compared(sweep(matched)).cohorts[0].panels
+    (fair,) = panel.like_for_like
+    assert (fair.pairs, fair.agreement) == (3, {"dropout.rate": ("0.0",)})
+
+
 def test_a_real_effect_survives_like_for_like():
     (panel,) = (
         compared(sweep(paper(), lambda s: by_rate(s) + relu_costs(0.01)(s))).cohorts[0].panels

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ratinglab.analysis.design import LEVEL, RATE, Design, comparable_keys, effective
+from ratinglab.analysis.design import KIND, LEVEL, RATE, Design, comparable_keys, effective
 from ratinglab.analysis.trials import Trials, value_order
 
 # Groups that share no value of a setting and have more than this many were searched, not swept.
@@ -116,6 +116,8 @@ class Matcher:
         """The values that each of `keys` takes in `pairs`, where it acts."""
         trials = [trial for pair in pairs for side in pair for trial in side]
         values = {key: _values(self._acting, key, trials) - {""} for key in keys}
+        if KIND in values and not values[KIND]:  # it does not act, because the rate is zero
+            values[RATE] = _values(self._acting, RATE, trials) - {""}
         return {key: tuple(sorted(of, key=value_order)) for key, of in values.items() if of}
 
     def _searched(self, unmatched: set[str], *sides: Sequence[str]) -> bool:
