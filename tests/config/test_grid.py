@@ -51,6 +51,15 @@ def test_matched_gives_every_activation_selus_rates():
     }
 
 
+def test_fair_leaves_only_the_function_to_differ_and_selu_as_published():
+    def recipes(arguments):
+        found = [trial.params() for trial in plan(f"{arguments} model=single").trials]
+        return [{key: value for key, value in one.items() if key != "activation"} for one in found]
+
+    published = recipes("study=paper activation=selu")
+    assert recipes("study=fair") == published * 3
+
+
 def test_depth_tries_the_same_seven_settings_at_each_depth_and_activation():
     sweep = plan("study=depth")
     cells = Counter(values(sweep, "model.depth", "activation"))
